@@ -1,0 +1,1 @@
+"""A statistical mail filter for Postfix and Sendmail."""

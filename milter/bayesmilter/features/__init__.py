@@ -1,0 +1,1 @@
+"""Turns a `Message` into the evidence of each node."""

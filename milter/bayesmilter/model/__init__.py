@@ -1,0 +1,1 @@
+"""Naive Bayes, the kernel density stage, the prior and the model file."""

@@ -1,0 +1,10 @@
+"""Makes text from mail safe to show."""
+
+
+def printable(text: str, limit: int = 200) -> str:
+    """Cut `text` to `limit` characters, and escape whatever could break a line or steer a terminal."""
+    if len(text) > limit:
+        text = text[:limit] + "..."
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)

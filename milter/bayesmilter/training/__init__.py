@@ -1,0 +1,1 @@
+"""Builds models from the training set, and measures them."""
