@@ -1,0 +1,99 @@
+"""The `bayesmilter` command. It imports only the one subcommand that is called, so that it starts quickly.
+
+The subcommand NAME is the module `cli/NAME.py`, with `add_arguments(parser)` and `run(arguments, config)`.
+"""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from bayesmilter.errors import UserError
+from bayesmilter.text import printable
+
+COMMANDS = {
+    "run": "filter mail until SIGTERM",
+    "check": "check the set-up, and print the lines for the mail server",
+    "status": "show the model and the training set",
+    "train": "learn from ham and spam",
+    "forget": "remove messages from the training set",
+    "score": "print each message's probability of being spam",
+    "starter": "build a starter model from a labelled corpus",
+}
+
+MAX_ERROR_LENGTH = 2000
+INTERRUPTED = 130
+OUTPUT_CLOSED = 141
+
+
+def main(argv: list[str] | None = None) -> int:
+    # We never use BLAS's threads: they slow the start, take signals meant for us and do not survive a fork.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        status = _dispatch(argv)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return OUTPUT_CLOSED
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except UserError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    return status
+
+
+def _dispatch(argv: list[str] | None) -> int:
+    chosen = _top_parser().parse_args(argv)
+    command = import_module(f"bayesmilter.cli.{chosen.command}")
+    parser = command_parser(chosen.command)
+    arguments = parser.parse_args(chosen.arguments, argparse.Namespace(config=chosen.config))
+
+    from bayesmilter.config import load_config
+
+    status: int = command.run(arguments, load_config(arguments.config))
+    return status
+
+
+def command_parser(name: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"bayesmilter {name}", description=COMMANDS[name])
+    _add_config_option(parser)
+    import_module(f"bayesmilter.cli.{name}").add_arguments(parser)
+    return parser
+
+
+def _top_parser() -> argparse.ArgumentParser:
+    listing = "\n".join(f"  {name:10}{summary}" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="bayesmilter",
+        usage="%(prog)s [--config FILE] COMMAND ...",
+        description="A statistical mail filter for Postfix and Sendmail.",
+        epilog=f"commands:\n{listing}\n\n`bayesmilter COMMAND --help` gives a command's options.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    _add_config_option(parser)
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help=argparse.SUPPRESS).required = False
+    return parser
+
+
+def _add_config_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--config", type=Path, metavar="FILE", help="default: /etc/bayesmilter/bayesmilter.toml, if it exists"
+    )
+
+
+class _PrintVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(parser.prog, version("bayesmilter"))
+        parser.exit()
+
+
+def _fail(reason: str) -> int:
+    print(f"bayesmilter: {printable(reason, MAX_ERROR_LENGTH)}", file=sys.stderr)
+    return 1
