@@ -1,0 +1,142 @@
+"""The settings, with their defaults and the checks on their values. `load_config` reads them from TOML.
+
+config/bayesmilter.toml explains each one.
+"""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from bayesmilter.config_file import ConfigError, parsed, read_toml, require
+from bayesmilter.endpoints import HostPort, host_port, milter_endpoint, nameserver
+from bayesmilter.mail.site import Networks, Site
+from bayesmilter.rules import Addresses, Rule
+
+__all__ = ["DEFAULT_PATH", "Config", "ConfigError", "Dns", "Milter", "Policy", "Thresholds", "load_config"]
+
+DEFAULT_PATH = Path("/etc/bayesmilter/bayesmilter.toml")
+MAX_WORKERS = 64
+MAX_SECONDS = 300
+MAX_REJECT_TEXT = 400  # a reply line holds 512 bytes (RFC 5321, 4.5.3.1.5)
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of the config file."""
+
+
+class Milter(Table, frozen=True):
+    listen: str = "inet:127.0.0.1:8895"
+    workers: int = 2
+    socket_mode: str = "0660"
+    socket_group: str | None = None
+    deadline: float = 5.0
+    stop_timeout: float = 20.0
+
+    def __post_init__(self) -> None:
+        parsed("listen", milter_endpoint, self.listen)
+        require(1 <= self.workers <= MAX_WORKERS, "workers", f"use a number from 1 to {MAX_WORKERS}")
+        require(re.fullmatch("0?[0-7]{3}", self.socket_mode), "socket_mode", 'write it in octal, like "0660"')
+        _require_seconds("deadline", self.deadline)
+        _require_seconds("stop_timeout", self.stop_timeout)
+
+    @property
+    def endpoint(self) -> HostPort | str:
+        """Where the milter listens: a TCP address, or the path of a unix socket."""
+        return milter_endpoint(self.listen)
+
+
+class Thresholds(Table, frozen=True):
+    unsure: float = 0.3
+    spam: float = 0.9
+    reject: float | None = None
+
+    def __post_init__(self) -> None:
+        for key in self.__struct_fields__:
+            value = getattr(self, key)
+            require(value is None or 0 <= value <= 1, key, "use a probability from 0 to 1, such as 0.9")
+        order = "keep unsure <= spam <= reject"
+        require(self.unsure <= self.spam, "unsure", f"{self.unsure} is above spam ({self.spam}); {order}")
+        if self.reject is not None:
+            require(self.spam <= self.reject, "reject", f"{self.reject} is below spam ({self.spam}); {order}")
+
+
+class Policy(Table, frozen=True):
+    dry_run: bool = False
+    reject_reply: str = "550 5.7.1 Refused as spam. If this is a mistake, tell postmaster: {reference}"
+    hold: tuple[Literal["unsure", "spam"], ...] = ()
+    hold_hours: float = 24.0
+    never_reject: tuple[str, ...] = ()
+    skip_authenticated: bool = True
+    skip_networks: tuple[str, ...] = ()
+    spam_flag: bool = False
+    on_error: Literal["accept", "tempfail"] = "accept"
+
+    def __post_init__(self) -> None:
+        require(
+            re.fullmatch(rf"5[0-5]\d 5\.\d{{1,3}}\.\d{{1,3}} [ -~]{{1,{MAX_REJECT_TEXT}}}", self.reject_reply)
+            and "{reference}" in self.reject_reply,
+            "reject_reply",
+            f"write one line of at most {MAX_REJECT_TEXT} ASCII characters that has both codes and "
+            '{reference}, like "550 5.7.1 Refused as spam: {reference}"',
+        )
+        require(self.hold_hours > 0, "hold_hours", "use a number above 0")
+        parsed("never_reject", Addresses, self.never_reject)
+        parsed("skip_networks", Networks, self.skip_networks)
+
+
+class Dns(Table, frozen=True):
+    enabled: bool = True
+    nameservers: tuple[str, ...] | None = None
+    timeout: float = 1.0
+
+    def __post_init__(self) -> None:
+        require(self.nameservers != (), "nameservers", "name one, or leave the key out to use the system's")
+        for server in self.nameservers or ():
+            parsed("nameservers", nameserver, server)
+        require(0 <= self.timeout <= MAX_SECONDS, "timeout", f"use seconds, from 0 to {MAX_SECONDS}")
+
+
+class Metrics(Table, frozen=True):
+    enabled: bool = True
+    listen: str = "127.0.0.1:9895"
+
+    def __post_init__(self) -> None:
+        parsed("listen", host_port, self.listen)
+
+
+class Config(Table, frozen=True):
+    state_dir: Path = Path("/var/lib/bayesmilter")
+    store: str | None = None
+    milter: Milter = Milter()
+    thresholds: Thresholds = Thresholds()
+    policy: Policy = Policy()
+    site: Site = Site()
+    dns: Dns = Dns()
+    metrics: Metrics = Metrics()
+    rules: tuple[Rule, ...] = ()
+
+    def __post_init__(self) -> None:
+        require(
+            self.store is None or self.store.startswith(("postgresql://", "postgres://")),
+            "store",
+            'write a URL that begins "postgresql://", or leave the key out to use SQLite',
+        )
+        parsed("site.trusted_relays", Networks, self.site.trusted_relays)
+        require(
+            self.site.authserv_id or not any(rule.authentication for rule in self.rules),
+            "site.authserv_id",
+            "set it to the name in your own Authentication-Results headers, since a rule relies on them",
+        )
+
+
+def load_config(path: Path | None) -> Config:
+    """Read `path`. With None, read the default file, or take the defaults if there is none."""
+    if path is None:
+        return read_toml(DEFAULT_PATH, Config, missing_ok=True)
+    return read_toml(path, Config)
+
+
+def _require_seconds(key: str, value: float) -> None:
+    require(0 < value <= MAX_SECONDS, key, f"use seconds, above 0 and at most {MAX_SECONDS}")

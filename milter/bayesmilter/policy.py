@@ -1,0 +1,119 @@
+"""What happens to a message: pure functions from its probability and the facts about it to a decision."""
+
+from typing import TYPE_CHECKING, Literal, get_args
+
+from msgspec import Struct
+
+from bayesmilter.config import Config, Policy, Thresholds
+from bayesmilter.rules import Origin, Rule, addresses_of, networks_of
+
+if TYPE_CHECKING:
+    from bayesmilter.model.info import ModelInfo
+
+# Both run from mildest to harshest.
+Verdict = Literal["ham", "unsure", "spam", "skipped", "error"]
+Action = Literal["accept", "would-hold", "would-reject", "hold", "tempfail", "reject"]
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+ACTIONS: tuple[Action, ...] = get_args(Action)
+
+ALWAYS_REACHABLE = ("postmaster", "abuse")  # RFC 5321, 4.5.1, and RFC 2142
+
+
+class Decision(Struct, frozen=True):
+    verdict: Verdict
+    action: Action
+    reason: str  # for the log: words joined by commas, never text from the mail
+
+
+class Facts(Struct, frozen=True):
+    probability: float
+    gtube: bool = False
+    recipients: tuple[str, ...] = ()
+    all_recipients_known: bool = True
+    relayed: bool = False  # from loopback or a trusted relay, where a refusal would become a bounce
+    origin: Origin = Origin()
+
+
+def verdict_for(probability: float, thresholds: Thresholds, info: "ModelInfo", gtube: bool) -> Verdict:
+    """The model's verdict. The starter model knows too little to say more than `unsure`."""
+    if gtube or (probability >= thresholds.spam and not info.is_starter):
+        return "spam"
+    return "unsure" if probability >= thresholds.unsure else "ham"
+
+
+def skipping(policy: Policy, client: str, authenticated: bool) -> Decision | None:
+    """The decision for mail that is not to be judged, or None."""
+    if authenticated and policy.skip_authenticated:
+        return Decision("skipped", "accept", "authenticated")
+    if policy.skip_networks and client in networks_of(policy.skip_networks):
+        return Decision("skipped", "accept", "skip-networks")
+    return None
+
+
+def failing(policy: Policy, reason: str) -> Decision:
+    """The decision for mail that we could not judge."""
+    return Decision("error", policy.on_error, reason)
+
+
+def decide(facts: Facts, config: Config, info: "ModelInfo") -> Decision:
+    """Each recipient gets their first matching rule, or else the model's decision. The mildest one stands."""
+    by_model = _by_model(facts, config, info)
+    if by_model.action == "accept" and not config.rules:
+        return by_model
+    rules = [
+        (number, rule) for number, rule in enumerate(config.rules, 1) if rule.matches_origin(facts.origin)
+    ]
+    decisions = []
+    for recipient in facts.recipients or ("",):
+        matching = (_by_rule(n, rule, by_model) for n, rule in rules if rule.matches_recipient(recipient))
+        decision = next(matching, by_model)
+        if decision.action == "reject" and (exemption := _exemption(recipient, facts, config.policy)):
+            instead: Action = "hold" if "spam" in config.policy.hold else "accept"
+            decision = Decision(decision.verdict, instead, f"{decision.reason},{exemption}")
+        decisions.append(decision)
+    mildest = min(decisions, key=lambda d: (ACTIONS.index(d.action), VERDICTS.index(d.verdict)))
+    if config.policy.dry_run and mildest.action != "accept":
+        rehearsed: Action = "would-hold" if mildest.action == "hold" else "would-reject"
+        return Decision(mildest.verdict, rehearsed, mildest.reason)
+    return mildest
+
+
+def _by_model(facts: Facts, config: Config, info: "ModelInfo") -> Decision:
+    thresholds = config.thresholds
+    verdict = verdict_for(facts.probability, thresholds, info, facts.gtube)
+    reason = "gtube" if facts.gtube else "starter-model" if info.is_starter else "score"
+    action: Action
+    if verdict == "spam" and thresholds.reject is not None and facts.probability >= thresholds.reject:
+        action = "reject"
+    elif verdict in config.policy.hold:
+        action = "hold"
+    else:
+        return Decision(verdict, "accept", reason)
+    if not info.may_block:
+        return Decision(verdict, "accept", f"{reason},too-few-samples-to-{action}")
+    return Decision(verdict, action, reason)
+
+
+def _by_rule(number: int, rule: Rule, by_model: Decision) -> Decision:
+    reason = f"rule:{rule.name or number}"
+    match rule.action:
+        case "allow":
+            return Decision("ham", "accept", reason)
+        case "tag":
+            return Decision("spam", "accept", reason)
+        case "hold":
+            return Decision(by_model.verdict, "hold", reason)
+        case "reject":
+            return Decision("spam", "reject", reason)
+
+
+def _exemption(recipient: str, facts: Facts, policy: Policy) -> str | None:
+    """Why mail for this recipient must not be rejected, if so."""
+    if facts.relayed:
+        return "trusted-relay"
+    if not facts.all_recipients_known:
+        return "too-many-recipients"
+    user = recipient.partition("@")[0].partition("+")[0]
+    if user in ALWAYS_REACHABLE or recipient in addresses_of(policy.never_reject):
+        return "exempt-recipient"
+    return None
