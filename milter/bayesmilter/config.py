@@ -22,6 +22,10 @@ MAX_SECONDS = 300
 MAX_REJECT_TEXT = 400  # a reply line holds 512 bytes (RFC 5321, 4.5.3.1.5)
 
 
+def _require_seconds(key: str, value: float) -> None:
+    require(0 < value <= MAX_SECONDS, key, f"use seconds, above 0 and at most {MAX_SECONDS}")
+
+
 class Table(Struct, frozen=True, forbid_unknown_fields=True):
     """A table of the config file."""
 
@@ -136,7 +140,3 @@ def load_config(path: Path | None) -> Config:
     if path is None:
         return read_toml(DEFAULT_PATH, Config, missing_ok=True)
     return read_toml(path, Config)
-
-
-def _require_seconds(key: str, value: float) -> None:
-    require(0 < value <= MAX_SECONDS, key, f"use seconds, above 0 and at most {MAX_SECONDS}")

@@ -17,7 +17,7 @@ networks_of = cache(Networks)
 
 
 class Addresses:
-    """A set of addresses, each written as `user@example.org`, `example.org` or `.example.org` (subdomains)."""
+    """Addresses, each written as `user@example.org`, `example.org` or `.example.org` (subdomains)."""
 
     def __init__(self, patterns: tuple[str, ...]) -> None:
         self._patterns = set()
