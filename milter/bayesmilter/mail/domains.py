@@ -1,0 +1,48 @@
+"""Domains and envelope addresses, each in one spelling."""
+
+from contextlib import suppress
+from functools import cache, lru_cache
+
+from publicsuffixlist import PublicSuffixList
+
+MAX_DOMAIN_LENGTH = 255  # RFC 5321, 4.5.3.1.2
+
+
+def envelope_address(raw: bytes) -> str:
+    """The address in a MAIL, RCPT or Return-Path value: "" for the null sender."""
+    address = raw.decode(errors="replace").strip().strip("<>").lower()
+    # A source route, "@relay:user@domain", is ignored (RFC 5321, appendix C).
+    return canonical_address(address.rpartition(":")[2] if address.startswith("@") else address)
+
+
+def canonical_address(address: str) -> str:
+    """A lower-case address with its domain as DNS spells it."""
+    if address.isascii() or "@" not in address:
+        return address
+    return f"{address.rpartition('@')[0]}@{domain_of(address)}"
+
+
+def domain_of(address: str) -> str:
+    """The canonical domain of an address: "" if it has none."""
+    _, at, domain = address.rpartition("@")
+    return canonical_domain(domain) if at else ""
+
+
+def canonical_domain(name: str) -> str:
+    """Lower case, no final dot, and punycode for an international name."""
+    name = name.rstrip(".").lower()[-MAX_DOMAIN_LENGTH:]
+    if not name.isascii():
+        with suppress(UnicodeError):
+            return name.encode("idna").decode()
+    return name
+
+
+@lru_cache(maxsize=16384)
+def registered_domain(name: str) -> str:
+    """The part of a canonical host name that someone registered, such as example.co.uk."""
+    return str(suffix_list().privatesuffix(name) or name)
+
+
+@cache
+def suffix_list() -> PublicSuffixList:
+    return PublicSuffixList()

@@ -1,0 +1,45 @@
+"""An HTML part as its reader sees it. Nothing is ever fetched."""
+
+import re
+
+from msgspec import Struct
+from selectolax.lexbor import LexborHTMLParser
+
+from bayesmilter.mail.hidden import remove_hidden_text
+from bayesmilter.mail.limits import MAX_LINKS
+
+# The parser joins text across all tags. That is right for "V<b>i</b>agra", but these end a word.
+_BREAKING_TAG = re.compile(
+    r"<(?=/?(?:t[dh]|p|div|[bh]r|li|h[1-6]|blockquote|center|d[dt]|pre|option|img)[\s>/])", re.IGNORECASE
+)
+_START_TAG = re.compile(r"<([a-zA-Z][^<>]{0,80})")
+_SAMPLED_MARKUP = 3000
+
+
+class Link(Struct, frozen=True):
+    target: str
+    text: str
+
+
+class Page(Struct, frozen=True):
+    text: str
+    hidden_length: int
+    links: list[Link]
+    tags: list[str]  # a sample of the start tags, with their attributes
+    tag_count: int
+
+
+def read_html(html: str, max_tags: int) -> Page:
+    tag_count = html.count("<")
+    if tag_count > max_tags:
+        html = "<".join(html.split("<", max_tags + 1)[:-1])
+    tree = LexborHTMLParser(_BREAKING_TAG.sub(" <", html))
+    hidden_length = remove_hidden_text(tree)
+    links = [
+        Link(target, anchor.text())
+        for anchor in tree.tags("a")[: MAX_LINKS + 1]
+        if (target := anchor.attrs.get("href"))
+    ]
+    body = tree.body
+    tags = _START_TAG.findall(html, 0, _SAMPLED_MARKUP)
+    return Page(body.text() if body else "", hidden_length, links, tags, tag_count)

@@ -1,0 +1,163 @@
+"""A MIME body as its reader sees it: text, links and attachments.
+
+Of several alternatives only the one that a mail client shows is read, so that a harmless
+plain-text part can't speak for the HTML beside it.
+"""
+
+import re
+from binascii import a2b_base64
+from itertools import islice
+
+from fast_mail_parser import DecodeError, MimeStructureError, ParseError, PyLazyMimePart, parse_email_tree
+
+from bayesmilter.mail.decoding import decode_text
+from bayesmilter.mail.html import Link, read_html
+from bayesmilter.mail.limits import MAX_LINKS, MAX_NESTING, MAX_PARTS, MAX_TAGS, MAX_TEXT_BYTES
+
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
+_URL = re.compile(r"""://[^\s<>"']{1,500}""")
+_DELIMITER = re.compile(rb"\n--")
+_FEW_PARTS_BYTES = 128 << 10  # too small a body for its parts to cost much
+
+_BASE64_HEADER = re.compile(rb"^content-transfer-encoding[ \t]*:\s*base64", re.IGNORECASE | re.MULTILINE)
+_UNDECODED = "X-Undecoded-Base64"
+_NOT_BASE64 = re.compile(rb"[^A-Za-z0-9+/]+")
+_PART_WITHOUT_HEADERS = re.compile(rb"^(--.*+\n)(?=[ \t])", re.MULTILINE)
+
+
+class Content:
+    """What a body holds. `structure` names each part's type and charset."""
+
+    __slots__ = (
+        "_bytes_left", "_limits_hit", "_tags_left", "_texts",
+        "attachments", "hidden_length", "links", "malformed", "structure", "tags", "text",
+    )  # fmt: skip
+
+    def __init__(self, limits_hit: set[str], malformed: bool = False) -> None:
+        self.text = ""
+        self.hidden_length = 0
+        self.links: list[Link] = []
+        self.tags: list[str] = []
+        self.attachments: list[str] = []
+        self.structure: list[str] = []
+        self.malformed = malformed
+        self._texts: list[str] = []
+        self._bytes_left = MAX_TEXT_BYTES
+        self._tags_left = MAX_TAGS
+        self._limits_hit = limits_hit
+
+    def _read(self, part: PyLazyMimePart, depth: int) -> None:
+        if len(self.structure) >= MAX_PARTS or depth > MAX_NESTING:
+            self._limits_hit.add("nesting" if depth > MAX_NESTING else "parts")
+            self.malformed = True
+            return
+        kind = part.content_type
+        self.structure.append(kind)
+        if kind == "multipart/alternative":
+            self._read_shown_alternative(part.children, depth)
+        elif kind.startswith("multipart/") or part.is_message:
+            for child in part.children:
+                self._read(child, depth + 1)
+        elif _is_text(part):
+            self._read_text(part)
+        if part.filename:
+            self.attachments.append(part.filename[-200:])
+        if kind.startswith("multipart/") and not part.children:
+            self.malformed = True
+
+    def _read_shown_alternative(self, alternatives: list[PyLazyMimePart], depth: int) -> None:
+        # The last is the preferred one (RFC 2046, 5.1.4), but clients choose HTML wherever it stands.
+        texts = len(self._texts)
+        for alternative in sorted(reversed(alternatives), key=_display_rank):
+            self._read(alternative, depth + 1)
+            if len(self._texts) > texts:
+                return
+
+    def _read_text(self, part: PyLazyMimePart) -> None:
+        data = part.content or b""
+        charset = ""
+        for name, values in part.headers.items():
+            if name == _UNDECODED:
+                data = _lenient_base64(data)
+            elif name.lower() == "content-type" and (declared := _CHARSET.search(values[0])):
+                charset = declared[1].lower()
+                self.structure.append(charset)
+        self._add(data, charset, part.content_type == "text/html")
+
+    def _add(self, data: bytes, charset: str, is_html: bool) -> None:
+        if len(data) > self._bytes_left:
+            self._limits_hit.add("text")
+            data = data[: self._bytes_left]
+        self._bytes_left -= len(data)
+        text = decode_text(data, charset)
+        if is_html:
+            page = read_html(text, self._tags_left)
+            if page.tag_count > self._tags_left:
+                self._limits_hit.add("tags")
+            self._tags_left = max(0, self._tags_left - page.tag_count)
+            self.links += page.links
+            self.tags += page.tags
+            self.hidden_length += page.hidden_length
+            text = page.text
+        elif "://" in text:
+            self.links += [Link(url[0], "") for url in islice(_URL.finditer(text), MAX_LINKS + 1)]
+        if len(self.links) > MAX_LINKS:
+            self._limits_hit.add("links")
+            del self.links[MAX_LINKS:]
+        if data and not data.isspace():
+            self._texts.append(text)
+
+
+def read_content(fields: dict[str, bytes], body: bytes, limits_hit: set[str]) -> Content:
+    """Never fails. The names of the limits that cut the reading are added to `limits_hit`."""
+    kind = fields.get("content-type", b"text/plain").strip()
+    if len(body) > _FEW_PARTS_BYTES and kind[:4].lower() != b"text":
+        body = _first_parts(body, limits_hit)
+    encoding = fields.get("content-transfer-encoding", b"8bit").strip()
+    raw = b"Content-Type: %b\nContent-Transfer-Encoding: %b\n\n%b\n" % (kind, encoding, body)
+    content = Content(limits_hit)
+    try:
+        try:
+            content._read(parse_email_tree(raw, mode="lazy"), 0)
+        except ParseError:
+            content = Content(limits_hit, malformed=True)
+            content._read(parse_email_tree(_repaired(raw), mode="lazy"), 0)
+    except MimeStructureError:
+        limits_hit.add("nesting")
+    except (DecodeError, ParseError):
+        pass
+    if content.malformed and not content._texts:
+        content._add(body, "", is_html=b"</" in body)
+    content.text = "\n".join(content._texts)
+    return content
+
+
+def _is_text(part: PyLazyMimePart) -> bool:
+    """Attached pages and notes are read too: a sender may put the whole pitch there."""
+    kind = part.content_type
+    return kind.startswith("text/") or kind == "message/delivery-status" or "/" not in kind
+
+
+def _display_rank(part: PyLazyMimePart) -> int:
+    kind = part.content_type
+    return 0 if kind == "text/html" or kind.startswith("multipart/") else 1 if kind == "text/plain" else 2
+
+
+def _first_parts(body: bytes, limits_hit: set[str]) -> bytes:
+    """Cut before parsing, since the parser builds every part. A part has up to two delimiter lines."""
+    if excess := next(islice(_DELIMITER.finditer(body), 2 * MAX_PARTS, None), None):
+        limits_hit.add("parts")
+        return body[: excess.start()]
+    return body
+
+
+def _repaired(raw: bytes) -> bytes:
+    """Rewrite what the parser refuses but mail clients show: faulty base64, and text for headers."""
+    raw = _BASE64_HEADER.sub(_UNDECODED.encode() + b": yes", raw)
+    return _PART_WITHOUT_HEADERS.sub(rb"\1\n", raw)
+
+
+def _lenient_base64(data: bytes) -> bytes:
+    """Skip foreign characters, and take padding as the end of a run (RFC 2045, 6.8)."""
+    runs = (_NOT_BASE64.sub(b"", run) for run in data[: 2 * MAX_TEXT_BYTES].split(b"=", MAX_TAGS))
+    return b"".join(a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs)
