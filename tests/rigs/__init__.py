@@ -1,0 +1,1 @@
+"""Real servers and small clients for the tests, each private to one test."""
