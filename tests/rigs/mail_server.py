@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from rigs.waiting import PATIENCE_SECONDS, wait_until
 
+NOBODY = 65534
+
 
 class Reply(NamedTuple):
     code: int
@@ -45,8 +47,8 @@ class MailServer:
 
     def delivered(self, count=0):
         """The delivered files, oldest first, once there are at least `count`."""
-        wait_until(lambda: len(list(self.inbox.glob("*"))) >= count, f"{count} deliveries")
-        return sorted(self.inbox.glob("*"), key=lambda path: path.stat().st_mtime_ns)
+        wait_until(lambda: len(list(self.inbox.glob("[!.]*"))) >= count, f"{count} deliveries")
+        return sorted(self.inbox.glob("[!.]*"), key=lambda path: path.stat().st_mtime_ns)
 
     def deliver(self, raw, *envelope, **options):
         """Send one message that must be accepted, and return the delivered copy, parsed."""

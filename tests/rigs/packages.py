@@ -12,7 +12,7 @@ CACHE = Path.home() / ".cache" / "bayesmilter-rigs"
 DOVECOT = ("dovecot-core", "dovecot-imapd", "dovecot-lmtpd", "dovecot-sieve")
 # Two groups, because apt refuses to plan two mail servers at once.
 SERVERS = (
-    ("postfix", "opendkim", "prometheus", "postgresql", *DOVECOT),
+    ("postfix", "opendkim", "opendkim-tools", "openssl", "prometheus", "postgresql", *DOVECOT),
     ("sendmail-bin", "sendmail-cf", "m4"),
 )
 

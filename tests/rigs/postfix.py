@@ -3,20 +3,19 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 from pathlib import Path
 
 from rigs import box
-from rigs.mail_server import MailServer
-from rigs.waiting import free_port, is_listening, wait_until
+from rigs.mail_server import NOBODY, MailServer
+from rigs.process import ServerProcess
+from rigs.waiting import free_port
 
-NOBODY = 65534
 QUEUES = ("active", "bounce", "corrupt", "defer", "deferred", "flush", "hold", "incoming", "maildrop",
           "private", "public", "saved", "trace")  # fmt: skip
 
 
-class Postfix(MailServer):
+class Postfix(ServerProcess, MailServer):
     """`settings` are main.cf parameters; `main_cf` and `master_cf` are text to append to those files.
 
     smtpd is chrooted as in Debian, so the milter `unix:/m/sock` is the file `queue / "m/sock"`.
@@ -29,13 +28,12 @@ class Postfix(MailServer):
         self.queue = folder / "queue"
         self.maildir = folder / "mail" / "Maildir"
         self.inbox = self.maildir / "new"
-        self._log = folder / "log"
         self._lay_out(folder)
         defaults = {
             "compatibility_level": "3.6",
             "queue_directory": self.queue,
             "data_directory": folder / "data",
-            "maillog_file": self._log,
+            "maillog_file": folder / "log",
             "maillog_file_prefixes": folder,
             "myhostname": "mx.example.org",
             "inet_interfaces": "loopback-only",
@@ -60,27 +58,14 @@ class Postfix(MailServer):
         services = Path("/usr/share/postfix/master.cf.dist").read_text()
         services = services.replace("\nsmtp      inet", f"\n127.0.0.1:{self.port} inet")
         (self.config / "master.cf").write_text(services + master_cf)
-        self.start()
+        # `postfix start` would spend seconds on checking the permissions of files that we just made.
+        master = self.command("postconf", "-h", "daemon_directory").strip() + "/master"
+        super().__init__(folder, [master], f"inet:127.0.0.1:{self.port}", env=self.environment)
 
     @property
     def environment(self):
         """Points Postfix's own commands at this instance."""
         return os.environ | {"MAIL_CONFIG": str(self.config)}
-
-    def start(self):
-        # `postfix start` would spend seconds on checking the permissions of files that we just made.
-        master = [f"{self.command('postconf', '-h', 'daemon_directory').strip()}/master"]
-        self._master = subprocess.Popen(master, env=self.environment)
-        wait_until(lambda: self._master.poll() or is_listening(f"inet:127.0.0.1:{self.port}"), "Postfix")
-        assert self._master.poll() is None, self.log
-
-    def stop(self):
-        self._master.send_signal(signal.SIGTERM)
-        self._master.wait()
-
-    def restart(self):
-        self.stop()
-        self.start()
 
     def command(self, *words, stdin=None):
         """The output of postconf, postsuper, postqueue, sendmail and the like."""
@@ -101,13 +86,8 @@ class Postfix(MailServer):
         """What `postqueue -j` lists. Held mail has the `queue_name` "hold"."""
         return [json.loads(line) for line in self.command("postqueue", "-j").splitlines()]
 
-    @property
-    def log(self):
-        return self._log.read_text(errors="replace")
-
     def _lay_out(self, folder):
         self.config.mkdir(parents=True)
-        self._log.touch()
         for name in ("pid", "etc"):
             (self.queue / name).mkdir(parents=True)
         for name in ("resolv.conf", "hosts"):

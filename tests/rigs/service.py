@@ -4,12 +4,11 @@ import json
 import signal
 import subprocess
 import sys
-import urllib.request
 
 from prometheus_client.parser import text_string_to_metric_families
 
 from rigs.milter_client import Connection
-from rigs.waiting import PATIENCE_SECONDS, free_port, is_listening, wait_until
+from rigs.waiting import PATIENCE_SECONDS, fetch, free_port, is_listening, wait_until
 
 PROGRAM = (sys.executable, "-m", "bayesmilter")
 
@@ -46,6 +45,10 @@ class Service:
     def address(self):
         """Also right for Postfix's `smtpd_milters`, if it is an inet address."""
         return self.settings["milter"]["listen"]
+
+    @property
+    def metrics_address(self):
+        return self.settings["metrics"]["listen"]
 
     def configure(self, **settings):
         """Merge `settings` into the config file. A running service needs `reload()` to see them."""
@@ -103,9 +106,7 @@ class Service:
 
     def samples(self):
         """One scrape, as prometheus_client's samples: name, labels and value."""
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with opener.open(f"http://{self.settings['metrics']['listen']}/metrics") as page:
-            families = text_string_to_metric_families(page.read().decode())
+        families = text_string_to_metric_families(fetch(f"http://{self.metrics_address}/metrics"))
         return [sample for family in families for sample in family.samples]
 
     def metric(self, name, **labels):

@@ -2,6 +2,7 @@
 
 import socket
 import time
+import urllib.request
 
 PATIENCE_SECONDS = 30
 
@@ -36,6 +37,14 @@ def connect(address, timeout=PATIENCE_SECONDS):
         raise
     stream.settimeout(timeout)
     return stream
+
+
+def fetch(url):
+    """The text of a page on loopback, whatever proxy the environment names."""
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+        url, timeout=PATIENCE_SECONDS
+    ) as page:
+        return page.read().decode()
 
 
 def is_listening(address):

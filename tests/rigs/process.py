@@ -1,0 +1,39 @@
+"""A server that runs in the foreground as a child of the test."""
+
+import subprocess
+
+from rigs import box
+from rigs.waiting import is_listening, wait_until
+
+
+class ServerProcess:
+    """Runs `command`, with its output in `folder/log`, and returns once `address` takes connections."""
+
+    def __init__(self, folder, command, address, **popen_options):
+        box.require()
+        self.folder = folder
+        self.address = address
+        self._command = command
+        self._popen_options = popen_options
+        self.start()
+
+    def start(self):
+        with (self.folder / "log").open("ab") as log:
+            self._process = subprocess.Popen(self._command, stdout=log, stderr=log, **self._popen_options)
+        wait_until(lambda: self._process.poll() is not None or self.is_ready(), type(self).__name__)
+        assert self._process.poll() is None, self.log
+
+    def is_ready(self):
+        return is_listening(self.address)
+
+    def stop(self):
+        self._process.terminate()
+        self._process.wait()
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text(errors="replace")
