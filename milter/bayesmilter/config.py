@@ -9,16 +9,16 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bayesmilter.config_file import ConfigError, parsed, read_toml, require
+from bayesmilter.config_file import ConfigError as ConfigError
+from bayesmilter.config_file import parsed, read_toml, require
 from bayesmilter.endpoints import HostPort, host_port, milter_endpoint, nameserver
 from bayesmilter.mail.site import Networks, Site
 from bayesmilter.rules import Addresses, Rule
 
-__all__ = ["DEFAULT_PATH", "Config", "ConfigError", "Dns", "Milter", "Policy", "Thresholds", "load_config"]
-
 DEFAULT_PATH = Path("/etc/bayesmilter/bayesmilter.toml")
 MAX_WORKERS = 64
 MAX_SECONDS = 300
+MIN_SAMPLES = 100
 MAX_REJECT_TEXT = 400  # a reply line holds 512 bytes (RFC 5321, 4.5.3.1.5)
 
 
@@ -110,6 +110,15 @@ class Metrics(Table, frozen=True):
         parsed("listen", host_port, self.listen)
 
 
+class Training(Table, frozen=True):
+    max_samples: int = 1_000_000
+    max_age_days: int | None = None
+
+    def __post_init__(self) -> None:
+        require(self.max_samples >= MIN_SAMPLES, "max_samples", f"use a number from {MIN_SAMPLES} up")
+        require(self.max_age_days is None or self.max_age_days >= 1, "max_age_days", "use a number from 1 up")
+
+
 class Config(Table, frozen=True):
     state_dir: Path = Path("/var/lib/bayesmilter")
     store: str | None = None
@@ -119,6 +128,7 @@ class Config(Table, frozen=True):
     site: Site = Site()
     dns: Dns = Dns()
     metrics: Metrics = Metrics()
+    training: Training = Training()
     rules: tuple[Rule, ...] = ()
 
     def __post_init__(self) -> None:
