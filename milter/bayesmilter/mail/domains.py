@@ -37,6 +37,12 @@ def canonical_domain(name: str) -> str:
     return name
 
 
+@lru_cache(maxsize=1024)
+def organisation_of(address: str) -> str:
+    """The registered domain of an address: "" if it has none."""
+    return registered_domain(domain_of(address))
+
+
 @lru_cache(maxsize=16384)
 def registered_domain(name: str) -> str:
     """The part of a canonical host name that someone registered, such as example.co.uk."""

@@ -8,7 +8,7 @@ import re
 from binascii import a2b_base64
 from itertools import islice
 
-from fast_mail_parser import DecodeError, MimeStructureError, ParseError, PyLazyMimePart, parse_email_tree
+from fast_mail_parser import MimeStructureError, ParseError, PyLazyMimePart, parse_email_tree
 
 from bayesmilter.mail.decoding import decode_text
 from bayesmilter.mail.html import Link, read_html
@@ -26,11 +26,11 @@ _PART_WITHOUT_HEADERS = re.compile(rb"^(--.*+\n)(?=[ \t])", re.MULTILINE)
 
 
 class Content:
-    """What a body holds. `structure` names each part's type and charset."""
+    """What a body holds. `types` names each part's media type."""
 
     __slots__ = (
         "_bytes_left", "_limits_hit", "_tags_left", "_texts",
-        "attachments", "hidden_length", "links", "malformed", "structure", "tags", "text",
+        "attachments", "hidden_length", "links", "malformed", "tags", "text", "types",
     )  # fmt: skip
 
     def __init__(self, limits_hit: set[str], malformed: bool = False) -> None:
@@ -39,7 +39,7 @@ class Content:
         self.links: list[Link] = []
         self.tags: list[str] = []
         self.attachments: list[str] = []
-        self.structure: list[str] = []
+        self.types: list[str] = []
         self.malformed = malformed
         self._texts: list[str] = []
         self._bytes_left = MAX_TEXT_BYTES
@@ -47,12 +47,12 @@ class Content:
         self._limits_hit = limits_hit
 
     def _read(self, part: PyLazyMimePart, depth: int) -> None:
-        if len(self.structure) >= MAX_PARTS or depth > MAX_NESTING:
+        if len(self.types) >= MAX_PARTS or depth > MAX_NESTING:
             self._limits_hit.add("nesting" if depth > MAX_NESTING else "parts")
             self.malformed = True
             return
         kind = part.content_type
-        self.structure.append(kind)
+        self.types.append(kind)
         if kind == "multipart/alternative":
             self._read_shown_alternative(part.children, depth)
         elif kind.startswith("multipart/") or part.is_message:
@@ -80,8 +80,7 @@ class Content:
             if name == _UNDECODED:
                 data = _lenient_base64(data)
             elif name.lower() == "content-type" and (declared := _CHARSET.search(values[0])):
-                charset = declared[1].lower()
-                self.structure.append(charset)
+                charset = declared[1]
         self._add(data, charset, part.content_type == "text/html")
 
     def _add(self, data: bytes, charset: str, is_html: bool) -> None:
@@ -124,7 +123,7 @@ def read_content(fields: dict[str, bytes], body: bytes, limits_hit: set[str]) ->
             content._read(parse_email_tree(_repaired(raw), mode="lazy"), 0)
     except MimeStructureError:
         limits_hit.add("nesting")
-    except (DecodeError, ParseError):
+    except ParseError:
         pass
     if content.malformed and not content._texts:
         content._add(body, "", is_html=b"</" in body)

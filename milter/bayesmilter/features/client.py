@@ -1,0 +1,47 @@
+"""The ip and ip-given-sender nodes: where the message came from, and whether its sender mails from there."""
+
+from ipaddress import IPv6Address
+
+from bayesmilter.features import layout
+from bayesmilter.features.findings import Findings, NameCheck
+from bayesmilter.features.reading import Reading
+from bayesmilter.mail.domains import canonical_domain, organisation_of, registered_domain
+from bayesmilter.mail.message import Message
+
+_EARLIER_HOPS = 3
+_HOP_BUDGET = 80
+
+
+def read_client(message: Message, findings: Findings | None, reading: Reading) -> None:
+    envelope = message.envelope
+    client = envelope.client
+    if client is None:
+        return
+    host, network, provider = _networks(client.address)
+    helo = registered_domain(canonical_domain(client.helo))
+    reading.name(layout.ROUTE, f"client {host}", f"network {network}", f"network {provider}", f"helo {helo}")
+    owner = registered_domain(client.name) if client.name else ""
+    if owner:
+        reading.name(layout.ROUTE, f"client domain {owner}")
+        reading.fact(layout.HELO_MATCHES, helo == owner)
+    if owner or findings is None or findings.client_name is not NameCheck.NO_ANSWER:
+        reading.fact(layout.CLIENT_NAMED, bool(owner))
+
+    earlier = message.values("received")[envelope.own_hops :][:_EARLIER_HOPS]
+    hops = b" ".join([hop.lstrip()[:_HOP_BUDGET] for hop in earlier])
+    reading.words(layout.ROUTE, hops.decode(errors="replace"))
+
+    sender = helo if envelope.sender == "" else organisation_of(envelope.sender or message.author)
+    if owner and sender:
+        reading.fact(layout.CLIENT_IN_DOMAIN, owner == sender)
+    for domain in {sender, organisation_of(message.author)} - {""}:
+        reading.name(layout.PAIRING, f"{domain} from {network}", f"{domain} from {owner or provider}")
+
+
+def _networks(address: str) -> tuple[str, str, str]:
+    """The host, its network and its provider. One IPv6 host has a whole /64."""
+    if ":" in address:
+        groups = IPv6Address(address).exploded
+        return f"{groups[:19]}::/64", f"{groups[:14]}::/48", f"{groups[:9]}::/32"
+    network = address.rpartition(".")[0]
+    return address, f"{network}.0/24", f"{network.rpartition('.')[0]}.0.0/16"

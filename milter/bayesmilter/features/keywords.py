@@ -1,0 +1,79 @@
+"""The keywords node: subject, text, links, markup, attachments and the sender's other headers."""
+
+import re
+from unicodedata import normalize
+
+from bayesmilter.features import layout
+from bayesmilter.features.links import read_links
+from bayesmilter.features.reading import Reading
+from bayesmilter.mail.message import Message
+
+TEXT_BUDGET = 4000
+_SUBJECT_BUDGET = 200
+_HEADER_BUDGET = 80
+_MARKUP_BUDGET = 400
+_NAMED_ATTACHMENTS = 10
+_PREHEADER_LENGTH = 300  # newsletters hide a line or two for the inbox's preview
+
+# Only what the sender wrote: headers added on delivery or by filters would give the label away.
+_SPELLED_HEADERS = (
+    "x-mailer", "user-agent", "message-id", "to", "list-id", "precedence", "x-priority",
+    "x-msmail-priority", "importance", "x-mimeole", "organization", "auto-submitted",
+)  # fmt: skip
+_NOTED_HEADERS = frozenset((
+    "in-reply-to", "references", "list-unsubscribe", "list-unsubscribe-post", "list-post", "errors-to",
+    "dkim-signature", "thread-index", "mime-version", "content-disposition", "content-language",
+))  # fmt: skip
+_INVISIBLE = re.compile("[\u00ad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufe0f\ufeff]+")
+_RISKY_EXTENSIONS = frozenset(
+    "apk bat chm cmd com cpl dll docm exe hta htm html img iso jar js jse lnk msi one pif pptm "
+    "ps1 reg scr shtml svg vbe vbs vhd wsf xll xlsm".split()
+)
+
+
+def read_keywords(message: Message, reading: Reading) -> None:
+    content = message.content
+    subject = _plain(message.header("subject"), _SUBJECT_BUDGET)
+    reading.words(layout.SUBJECT, subject)
+    reading.words(layout.TEXT, f"{subject} {_plain(content.text, TEXT_BUDGET)}".strip())
+    reading.words(layout.MARKUP, " ".join(content.tags)[:_MARKUP_BUDGET])
+    reading.name(layout.HEADERS, *content.types)
+    reading.fact(layout.MALFORMED, content.malformed)
+    if content.tags:
+        reading.fact(layout.HIDDEN_TEXT, content.hidden_length > _PREHEADER_LENGTH)
+    read_links(content.links, reading)
+    _read_attachments(content.attachments, reading)
+    _read_headers(message.fields, reading)
+
+
+def _plain(text: str, budget: int) -> str:
+    """Lower case, in Unicode's plainest letters. A long text is sampled evenly from end to end."""
+    is_ascii = text.isascii()
+    if not is_ascii:
+        text = _INVISIBLE.sub("", text)
+    if len(text) > budget:
+        text = " ".join(text.split())
+    if len(text) > budget:
+        width = budget // layout.MARKS
+        starts = [(len(text) - width) * window // (layout.MARKS - 1) for window in range(layout.MARKS)]
+        text = " ".join([text[start : start + width] for start in starts])
+    return (text if is_ascii else normalize("NFKC", text)[: budget + layout.MARKS]).lower()
+
+
+def _read_attachments(filenames: list[str], reading: Reading) -> None:
+    if not filenames:
+        return
+    extensions = {name.rstrip(". ").rpartition(".")[2].lower() for name in filenames}
+    reading.fact(layout.RISKY_ATTACHMENT, not extensions.isdisjoint(_RISKY_EXTENSIONS))
+    reading.name(layout.ATTACHMENTS, *[f"type {extension}" for extension in extensions])
+    reading.words(layout.ATTACHMENTS, " ".join([name[-60:] for name in filenames[:_NAMED_ATTACHMENTS]]))
+
+
+def _read_headers(fields: dict[str, bytes], reading: Reading) -> None:
+    reading.name(layout.HEADERS, *_NOTED_HEADERS.intersection(fields))
+    spelled = [
+        f"{name} {fields[name].strip()[:_HEADER_BUDGET].decode(errors='replace')}"
+        for name in _SPELLED_HEADERS
+        if name in fields
+    ]
+    reading.words(layout.HEADERS, " ".join(spelled))

@@ -1,0 +1,119 @@
+"""Where each kind of evidence lives among the 32-bit feature numbers.
+
+A feature's top 8 bits are its block, and each field owns a run of blocks. Its low 3 bits are a
+mark: which eighth of the text a word is in, or which node a fact speaks for. The bits between are
+a hash or, for a fact, its kind and value. Training sets hold these numbers, so nothing here may
+move: new fields take free blocks, and new facts go at the end.
+"""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+NODES = ("date", "sender", "ip", "ip-given-sender", "cc", "bcc", "keywords")
+BLOCK_SHIFT = 24
+MARK_BITS = 3
+MARKS = 1 << MARK_BITS
+
+
+class Field(Struct, frozen=True):
+    name: str
+    node: str
+    first_block: int
+    block_bits: int  # it owns 2 ** block_bits blocks
+
+    @property
+    def start(self) -> int:
+        return self.first_block << BLOCK_SHIFT
+
+    @property
+    def blocks(self) -> slice:
+        return slice(self.first_block, self.first_block + (1 << self.block_bits))
+
+    @property
+    def hash_shift(self) -> int:
+        """Takes a 32-bit hash down to the field's width."""
+        return 32 - BLOCK_SHIFT - self.block_bits
+
+
+TEXT = Field("text", "keywords", 0, 7)
+SUBJECT = Field("subject", "keywords", 128, 4)
+LINKS = Field("link", "keywords", 144, 4)
+MARKUP = Field("markup", "keywords", 160, 4)
+HEADERS = Field("header", "keywords", 176, 4)
+SENDER = Field("sender", "sender", 192, 4)
+ROUTE = Field("route", "ip", 208, 4)
+PAIRING = Field("sender's network", "ip-given-sender", 224, 3)
+RECIPIENTS = Field("recipient", "cc", 232, 2)
+ATTACHMENTS = Field("attachment", "keywords", 236, 1)
+FIELDS = (TEXT, SUBJECT, LINKS, MARKUP, HEADERS, SENDER, ROUTE, PAIRING, RECIPIENTS, ATTACHMENTS)
+
+FACTS_BLOCK = 255
+FACT_VALUES = 32
+FACT_SHIFT = 9
+
+
+class Kind(Enum):
+    """Which likelihood suits a fact."""
+
+    FLAG = auto()
+    CHOICE = auto()
+    NUMBER = auto()
+
+
+class Fact(Struct, frozen=True):
+    """Something about a message with one of a few values. `features[value]` is its feature."""
+
+    name: str
+    kind: Kind
+    features: tuple[int, ...]
+
+
+FACTS: list[Fact] = []
+
+
+def _fact(name: str, node: str, kind: Kind, values: int) -> Fact:
+    first = FACTS_BLOCK << BLOCK_SHIFT | (len(FACTS) * FACT_VALUES) << FACT_SHIFT | NODES.index(node)
+    FACTS.append(Fact(name, kind, tuple(range(first, first + (values << FACT_SHIFT), 1 << FACT_SHIFT))))
+    return FACTS[-1]
+
+
+def _flag(name: str, node: str) -> Fact:
+    return _fact(name, node, Kind.FLAG, 2)
+
+
+def _number(name: str, node: str) -> Fact:
+    return _fact(name, node, Kind.NUMBER, FACT_VALUES)
+
+
+DATE_MISSING = _flag("no Date", "date")
+DATE_INVALID = _flag("invalid Date", "date")
+HOLIDAY = _flag("sent on a holiday", "date")
+HOUR = _fact("hour of the day", "date", Kind.CHOICE, 24)
+WEEKDAY = _fact("weekday, from Monday as 0", "date", Kind.CHOICE, 7)
+DATE_AHEAD = _flag("Date is after arrival", "date")
+DATE_SKEW = _number("hours between Date and arrival", "date")
+NULL_SENDER = _flag("null sender", "sender")
+FOREIGN_ENVELOPE = _flag("envelope sender's domain is not From's", "sender")
+FOREIGN_REPLY_TO = _flag("Reply-To's domain is not From's", "sender")
+FOREIGN_SENDER = _flag("Sender's domain is not From's", "sender")
+DECEPTIVE_NAME = _flag("display name shows another domain", "sender")
+LOOK_ALIKE_SENDER = _flag("look-alike domain in From", "sender")
+SPF_PASSED = _flag("SPF passed", "sender")
+DKIM_PASSED = _flag("DKIM passed", "sender")
+DMARC_PASSED = _flag("DMARC passed", "sender")
+DMARC_FAILED = _flag("DMARC failed", "sender")
+CLIENT_NAMED = _flag("client has a confirmed name", "ip")
+HELO_MATCHES = _flag("HELO is in the client's domain", "ip")
+CLIENT_IN_DOMAIN = _flag("client's name is in the sender's domain", "ip-given-sender")
+TO_COUNT = _number("addresses in To", "cc")
+CC_COUNT = _number("addresses in Cc", "cc")
+BLIND_COPY = _flag("blind copy", "bcc")
+DECEPTIVE_LINK = _flag("link text shows another domain", "keywords")
+LOOK_ALIKE_LINK = _flag("link to a look-alike domain", "keywords")
+PUNYCODE_LINK = _flag("link to a punycode domain", "keywords")
+DISGUISED_LINK = _flag("link to a bare address or with a user name", "keywords")
+HIDDEN_TEXT = _flag("much hidden text", "keywords")
+RISKY_ATTACHMENT = _flag("attachment that can run code", "keywords")
+MALFORMED = _flag("malformed MIME", "keywords")
+LINK_COUNT = _number("links", "keywords")

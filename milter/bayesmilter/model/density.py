@@ -1,0 +1,81 @@
+"""Fits stage 2: each class's density over (envelope, content), by a Gaussian kernel.
+
+The kernel multiplies a start that stage 1 gives, so it corrects stage 1 where samples show it to
+be wrong, and leaves it alone where they are few.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter
+
+from bayesmilter.model.likelihoods import Floats
+from bayesmilter.model.stage1 import KEYWORDS
+from bayesmilter.model.stage2 import GRID_RADIUS, GRID_SIZE, UNFITTED, Stage2
+
+BANDWIDTH = 2.0
+IMAGINED_SAMPLES = 2.0  # under each kernel, agreeing with stage 1
+MIN_SLOPE = 0.1
+DEFAULT_SCALE = 1.0
+MIN_SCALE = 0.05
+# How firmly the fit holds to equal scales of DEFAULT_SCALE and to no offset, while samples are few.
+FIRMNESS = np.array([[20.0, -10.0, 0.0], [-10.0, 20.0, 0.0], [0.0, 0.0, 10.0]])
+_NEWTON_STEPS = 12
+_AXIS = np.arange(-GRID_RADIUS, GRID_RADIUS + 1.0)
+
+
+def components(columns: Floats) -> Floats:
+    """From stage 1's columns to (envelope and headers, content)."""
+    content = columns[:, KEYWORDS]
+    return np.column_stack((columns.sum(axis=1) - content, content))
+
+
+def fit_stage2(columns: Floats, spam: NDArray[np.bool_], weights: Floats) -> Stage2:
+    """`columns` are stage 1's scores of each sample from before it was learned."""
+    spam_total, ham_total = weights[spam].sum(), weights[~spam].sum()
+    if min(spam_total, ham_total) < 1:
+        return UNFITTED
+    sample_odds = np.log(spam_total / ham_total)
+    points = components(columns)
+    envelope_scale, content_scale, offset = _fit_scales(points, spam, weights, sample_odds)
+    points = points * (envelope_scale, content_scale) + (0, offset)
+
+    expected = _sigmoid(points.sum(axis=1) + sample_odds)
+    spam_factor = _kernel_counts(points, weights * spam) / _kernel_counts(points, weights * expected)
+    ham_factor = _kernel_counts(points, weights * ~spam) / _kernel_counts(points, weights * (1 - expected))
+    plane = (1 - MIN_SLOPE) * (_AXIS[:, None] + _AXIS)
+    table = _monotone(plane + np.log(spam_factor / ham_factor)) - plane
+    return Stage2(float(envelope_scale), float(content_scale), float(offset), table.round(4).tolist())
+
+
+def _fit_scales(points: Floats, spam: NDArray[np.bool_], weights: Floats, sample_odds: float) -> Floats:
+    """The scales and offset under which the labels are likeliest, by damped Newton steps."""
+    inputs = np.column_stack((points, np.ones(len(points))))
+    start = np.array([DEFAULT_SCALE, DEFAULT_SCALE, 0.0])
+    fitted = start / 2
+    for _ in range(_NEWTON_STEPS):
+        chances = _sigmoid(inputs @ fitted + sample_odds)
+        slope = inputs.T @ (weights * (chances - spam)) + FIRMNESS @ (fitted - start)
+        curvature = (inputs.T * (weights * chances * (1 - chances))) @ inputs + FIRMNESS
+        step = np.linalg.solve(curvature, slope)
+        fitted -= step / max(1.0, 2 * np.abs(step[:2] / fitted[:2]).max())
+        fitted[:2] = fitted[:2].clip(min=MIN_SCALE)
+    return fitted
+
+
+def _sigmoid(log_odds: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def _kernel_counts(points: Floats, weights: Floats) -> Floats:
+    """How many samples lie under a kernel of height 1 at each point of the grid."""
+    rows, columns = (np.rint(points).clip(-GRID_RADIUS, GRID_RADIUS) + GRID_RADIUS).astype(np.intp).T
+    counts = np.bincount(rows * GRID_SIZE + columns, weights, GRID_SIZE**2).reshape(GRID_SIZE, GRID_SIZE)
+    smoothed: Floats = gaussian_filter(counts, BANDWIDTH, mode="constant")
+    return smoothed * (2 * np.pi * BANDWIDTH**2) + IMAGINED_SAMPLES
+
+
+def _monotone(table: Floats) -> Floats:
+    """Midway between the nearest rising tables above and below."""
+    above = np.maximum.accumulate(np.maximum.accumulate(table, axis=0), axis=1)
+    below = np.minimum.accumulate(np.minimum.accumulate(table[::-1, ::-1], axis=0), axis=1)[::-1, ::-1]
+    return (above + below) / 2

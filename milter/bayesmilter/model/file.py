@@ -1,0 +1,40 @@
+"""A `Model` to and from its file, and the starter model that ships in the package."""
+
+import zlib
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from bayesmilter.model.info import STARTER_ID, ModelInfo, model_path, pack, read_model, unpack
+from bayesmilter.model.model import Model, Parameters, encoded_head
+
+STARTER_PATH = Path(__file__).with_name("starter.model.z")
+
+
+def encode_model(model: Model) -> bytes:
+    return pack(encoded_head(model.info.ham, model.info.spam, model.parameters), model.weights.data)
+
+
+def decode_model(data: bytes, name: object = "the model") -> Model:
+    info, parameters, weights = unpack(data, name)
+    return Model(info, np.frombuffer(weights, np.int8), msgspec.json.decode(parameters, type=Parameters))
+
+
+def load_starter(ham: int = 0, spam: int = 0) -> Model:
+    """`ham` and `spam` are how many samples the site has so far."""
+    model = decode_model(zlib.decompress(STARTER_PATH.read_bytes()), STARTER_PATH)
+    return Model(ModelInfo(STARTER_ID, ham, spam), model.weights, model.parameters)
+
+
+def write_starter(model: Model, path: Path) -> None:
+    path.write_bytes(zlib.compress(encode_model(model)))
+
+
+def load_serving(state_dir: Path) -> Model:
+    """The site's model, or the starter while the site has too few samples. Raises ModelError."""
+    data = read_model(state_dir)
+    if data is None:
+        return load_starter()
+    model = decode_model(data, model_path(state_dir))
+    return load_starter(model.info.ham, model.info.spam) if model.info.serving().is_starter else model

@@ -1,0 +1,128 @@
+"""The model file's envelope: a version line, a JSON line and the weights. No numpy, for `status`.
+
+The id is a digest of all the rest, so it is the checksum too.
+"""
+
+import os
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+
+from bayesmilter.errors import UserError
+
+FORMAT_VERSION = 1
+MIN_SAMPLES = 50  # of each class, before the site's model takes over from the starter
+MIN_HAM_TO_BLOCK = 1000
+STARTER_ID = "starter"
+_MAGIC = b"bayesmilter model"
+
+
+class ModelError(UserError):
+    """The model file can't be used."""
+
+
+class NewerModelError(ModelError):
+    """The model file is from a later release."""
+
+
+class ModelInfo(msgspec.Struct, frozen=True):
+    """For the starter, `ham` and `spam` are what the site has taught so far."""
+
+    id: str
+    ham: int
+    spam: int
+
+    @property
+    def is_starter(self) -> bool:
+        return self.id == STARTER_ID
+
+    @property
+    def may_block(self) -> bool:
+        return not self.is_starter and self.ham >= MIN_HAM_TO_BLOCK
+
+    @property
+    def shortfall(self) -> str:
+        if self.is_starter:
+            ham, spam = max(0, MIN_SAMPLES - self.ham), max(0, MIN_SAMPLES - self.spam)
+            return f"the starter model is in use: train {ham} more ham and {spam} more spam to replace it"
+        if not self.may_block:
+            return f"train {MIN_HAM_TO_BLOCK - self.ham} more ham before mail can be held or rejected"
+        return ""
+
+    def serving(self) -> "ModelInfo":
+        """Itself, or the starter's if it has too few samples."""
+        return self if min(self.ham, self.spam) >= MIN_SAMPLES else ModelInfo(STARTER_ID, self.ham, self.spam)
+
+
+class Head(msgspec.Struct, frozen=True):
+    ham: int
+    spam: int
+    parameters: msgspec.Raw
+
+
+def model_path(state_dir: Path) -> Path:
+    return state_dir / "model"
+
+
+def content_id(head: bytes, weights: bytes | memoryview) -> str:
+    digest = sha256(head)
+    digest.update(weights)
+    return digest.hexdigest()[:16]
+
+
+def pack(head: bytes, weights: bytes | memoryview) -> bytes:
+    return b"%b %d %b\n%b\n%b" % (_MAGIC, FORMAT_VERSION, content_id(head, weights).encode(), head, weights)
+
+
+def unpack(data: bytes, name: object = "the model") -> tuple[ModelInfo, msgspec.Raw, memoryview]:
+    """Check the file, and return its info, its parameters as JSON, and its weights."""
+    first_end = data.find(b"\n", 0, 100)
+    words = data[: max(first_end, 0)].removeprefix(_MAGIC).split()
+    if not data.startswith(_MAGIC) or not words or not words[0].isdigit():
+        raise ModelError(f"{name} is not a model file: run `bayesmilter train` to build it again")
+    if int(words[0]) > FORMAT_VERSION:
+        raise NewerModelError(
+            f"{name} has format {int(words[0])}, from a newer bayesmilter: upgrade this host"
+        )
+    head_end = data.find(b"\n", first_end + 1)
+    head, weights = data[first_end + 1 : head_end], memoryview(data)[head_end + 1 :]
+    if words[1:] != [content_id(head, weights).encode()]:
+        raise ModelError(f"{name} is damaged (wrong checksum): run `bayesmilter train` to build it again")
+    decoded = msgspec.json.decode(head, type=Head)
+    return ModelInfo(words[1].decode(), decoded.ham, decoded.spam), decoded.parameters, weights
+
+
+def read_model(state_dir: Path) -> bytes | None:
+    """None if no model has been built."""
+    try:
+        return model_path(state_dir).read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise ModelError(f"can't read {model_path(state_dir)}: {error.strerror}") from error
+
+
+def serving_info(state_dir: Path) -> ModelInfo:
+    data = read_model(state_dir)
+    return (ModelInfo(STARTER_ID, 0, 0) if data is None else unpack(data, model_path(state_dir))[0]).serving()
+
+
+def write_model(data: bytes, path: Path) -> None:
+    """Replace the file in one step. It is private, and belongs to its folder's owner."""
+    from tempfile import mkstemp  # slow to import, and `status` writes nothing
+
+    descriptor, temporary = mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with open(descriptor, "wb") as file:
+            if os.geteuid() == 0:
+                folder = path.parent.stat()
+                os.fchown(descriptor, folder.st_uid, folder.st_gid)
+            file.write(data)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(temporary, path)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(temporary)

@@ -1,0 +1,71 @@
+"""Stage 1: from the weights of a message's features to a naive Bayes score for each node.
+
+Words in one field are far from independent. So a field's sum is divided by a root of its feature
+count, and all fields but the text level off, so that none decides alone.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayesmilter.features import layout
+from bayesmilter.features.evidence import Features
+from bayesmilter.features.layout import BLOCK_SHIFT, FACTS_BLOCK, FIELDS, MARKS, NODES
+from bayesmilter.model.likelihoods import Floats
+
+SLOT_SHIFT = 9
+SLOTS = 1 << (32 - SLOT_SHIFT)
+WEIGHT_UNIT = 1 / 32  # a stored weight is an int8 of these
+COUNT_EXPONENT = 0.45
+MAX_DILUTION = 2.0  # unknown words at most double the count, so that nonsense can't drown the rest
+FIELD_CEILING = 4.0
+FACT_SCALE = 0.5
+PASSAGE_PENALTY = 4.0
+
+# The columns of a score are the nodes, but with the keywords' header field apart, at the end.
+KEYWORDS = NODES.index("keywords")
+HEADERS = len(NODES)
+COLUMNS = len(NODES) + 1
+
+Weights = NDArray[np.int8]
+
+# A cell is a field with a mark: one for each eighth of the text, each other field, and each node's facts.
+_FIRST_FACT_CELL = MARKS + len(FIELDS) - 1
+CELLS = _FIRST_FACT_CELL + len(NODES)
+_BLOCK_CELLS = np.zeros(1 << (32 - BLOCK_SHIFT), np.intp)
+for _cell, _field in enumerate(FIELDS[1:], MARKS):
+    _BLOCK_CELLS[_field.blocks] = _cell
+_BLOCK_CELLS[FACTS_BLOCK] = _FIRST_FACT_CELL
+
+# A view is the cells that are scored together: each run of eighths, whole text first, then each other cell.
+_RUNS = [(0, MARKS)] + [(a, b) for a in range(MARKS) for b in range(a + 1, MARKS + 1) if b - a < MARKS]
+_SPANS = np.array(_RUNS + [(cell, cell + 1) for cell in range(MARKS, CELLS)])
+_VIEWS = ((np.arange(CELLS)[:, None] >= _SPANS[:, 0]) & (np.arange(CELLS)[:, None] < _SPANS[:, 1])) * 1.0
+_PENALTIES = np.array([0] + [PASSAGE_PENALTY] * (len(_RUNS) - 1))
+_FIELD_COLUMNS = [HEADERS if field is layout.HEADERS else NODES.index(field.node) for field in FIELDS[1:]]
+_TO_COLUMNS = np.eye(COLUMNS)[_FIELD_COLUMNS + list(range(len(NODES)))]
+_SCALES = np.array([1.0] * (len(FIELDS) - 1) + [FACT_SCALE] * len(NODES))
+
+
+def cells_of(features: Features) -> NDArray[np.intp]:
+    cells = _BLOCK_CELLS.take(features >> BLOCK_SHIFT)
+    cells += features & (MARKS - 1)
+    return cells
+
+
+def column_scores(cells: NDArray[np.intp], weights: Weights, messages: int = 1) -> Floats:
+    """A row of COLUMNS scores for each message. The n-th message's cells are raised by n * CELLS."""
+    size = messages * CELLS
+    tallies = np.array(
+        (
+            np.bincount(cells, weights, size),
+            np.bincount(cells, weights != 0, size),
+            np.bincount(cells, None, size),
+        )
+    )
+    sums, known, counts = tallies.reshape(3, messages, CELLS) @ _VIEWS
+    scores = sums * WEIGHT_UNIT / (np.minimum(counts, MAX_DILUTION * known) + 1) ** COUNT_EXPONENT
+    fields = FIELD_CEILING * np.tanh(scores[:, len(_RUNS) :] * _SCALES / FIELD_CEILING)
+    columns: Floats = fields @ _TO_COLUMNS
+    # Spam stays spam with harmless text around it, so the worst passage may speak for the whole.
+    columns[:, KEYWORDS] += (scores[:, : len(_RUNS)] - _PENALTIES).max(axis=1)
+    return columns
