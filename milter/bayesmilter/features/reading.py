@@ -11,7 +11,7 @@ from bayesmilter.features.layout import FACT_VALUES, MARK_BITS, MARKS, TEXT, Fac
 from bayesmilter.features.tokens import MAX_CHARACTERS, hash_words
 
 _STEPS_PER_DOUBLING = 3
-_BOUNDARY = " \u00b6 "  # a word of its own, so that no pair joins two fields
+BOUNDARY = " \u00b6 "  # a word of its own, so that no pair joins two fields
 _NO_MARK = np.uint32((1 << 32) - MARKS)
 
 
@@ -31,7 +31,7 @@ class Reading:
 
     def __init__(self) -> None:
         self._pieces = [""]
-        self._length = len(_BOUNDARY)
+        self._length = len(BOUNDARY)
         self._offsets = [0]
         self._places = [(TEXT.hash_shift, TEXT.start)]
         self.exact: list[int] = []
@@ -48,7 +48,7 @@ class Reading:
             self._offsets.append(self._length)
             self._places.append((shift, start))
         self._pieces.append(text)
-        self._length += len(text) + len(_BOUNDARY)
+        self._length += len(text) + len(BOUNDARY)
 
     def name(self, field: Field, *names: str) -> None:
         start, shift = field.start, field.hash_shift
@@ -62,7 +62,7 @@ class Reading:
         self.exact.append(fact.features[number_step(amount)])
 
     def text(self) -> str:
-        return _BOUNDARY.join([*self._pieces, ""])[:MAX_CHARACTERS] or _BOUNDARY
+        return BOUNDARY.join([*self._pieces, ""])[:MAX_CHARACTERS] or BOUNDARY
 
     def word_features(self) -> tuple[NDArray[np.intp], Features]:
         """As `hash_words` on `text()`, with each hash moved into its field."""

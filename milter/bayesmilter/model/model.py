@@ -5,7 +5,7 @@ import msgspec
 from bayesmilter.features.evidence import NO_FINDINGS, Evidence
 from bayesmilter.model.findings import add_findings
 from bayesmilter.model.info import Head, ModelInfo, content_id
-from bayesmilter.model.likelihoods import log_odds_of, probability_of
+from bayesmilter.model.likelihoods import Floats, log_odds_of, probability_of
 from bayesmilter.model.prior import bounded_share
 from bayesmilter.model.stage1 import KEYWORDS, SLOT_SHIFT, Weights, cells_of, column_scores
 from bayesmilter.model.stage2 import Stage2
@@ -58,11 +58,17 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 
     def score(self, evidence: Evidence, prior: float | None = None) -> Score:
         """Uses numpy, so it must not run in a libmilter callback."""
+        columns = self._columns(evidence)[0].tolist()
+        return self.parameters.score(columns, evidence.findings, prior or bounded_share(self.info))
+
+    def components(self, evidence: Evidence) -> tuple[float, float]:
+        """The message's place in stage 2's plane: (envelope and headers, content)."""
+        columns = self._columns(evidence)[0].tolist()
+        return sum(columns) - columns[KEYWORDS], columns[KEYWORDS]
+
+    def _columns(self, evidence: Evidence) -> Floats:
         features = evidence.features
-        columns = column_scores(cells_of(features), self.weights.take(features >> SLOT_SHIFT))
-        return self.parameters.score(
-            columns[0].tolist(), evidence.findings, prior or bounded_share(self.info)
-        )
+        return column_scores(cells_of(features), self.weights.take(features >> SLOT_SHIFT))
 
 
 def encoded_head(ham: int, spam: int, parameters: Parameters) -> bytes:

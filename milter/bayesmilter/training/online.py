@@ -1,0 +1,38 @@
+"""Scores each message and then learns it, from an empty model, as a site that labels all its mail would."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from bayesmilter.model.density import fit_stage2
+from bayesmilter.model.findings import finding_weights
+from bayesmilter.model.info import ModelInfo
+from bayesmilter.model.learner import Batch, Learner, surprise
+from bayesmilter.model.model import Parameters, Score
+from bayesmilter.model.prior import Prior
+from bayesmilter.model.stage1 import COLUMNS
+from bayesmilter.model.stage2 import UNFITTED
+from bayesmilter.training.build import Sample
+
+REFIT_GROWTH = 1.1  # stage 2 is fitted again whenever the samples have grown by this factor
+
+
+def online_scores(samples: Sequence[Sample], prior: Prior) -> list[Score]:
+    learner = Learner()
+    spam = np.array([sample.spam for sample in samples], bool)
+    columns = np.zeros((len(samples), COLUMNS))
+    parameters = Parameters(UNFITTED, finding_weights(Counter(), Counter()))
+    scores = []
+    spam_seen, next_fit = 0, 1.0
+    for seen, sample in enumerate(samples):
+        if seen >= next_fit:
+            stage2 = fit_stage2(columns[:seen], spam[:seen], np.ones(seen))
+            parameters, next_fit = Parameters(stage2, parameters.findings), seen * REFIT_GROWTH
+        batch, row = Batch([sample.evidence]), slice(seen, seen + 1)
+        columns[row] = learner.scores(batch)
+        share = prior.site_share(ModelInfo("", seen - spam_seen, spam_seen))
+        scores.append(parameters.score(columns[seen].tolist(), sample.evidence.findings, share))
+        learner.learn(batch, spam[row], surprise(columns[row], spam[row]))
+        spam_seen += sample.spam
+    return scores
