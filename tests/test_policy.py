@@ -61,6 +61,16 @@ def test_holding_is_by_verdict_and_stands_in_for_a_forbidden_rejection():
     assert decided(1, policy={"hold": ["spam"]}, relayed=True)[1] == "hold"
 
 
+def test_the_live_prior_never_causes_a_block():
+    assert decided(1, steady_probability=0.99) == ("spam", "accept", "score")
+    assert decided(1, steady_probability=0.9999)[1] == "reject"
+    for steady in (0.1, 0.95):
+        assert decided(0.5, steady_probability=steady, policy={"hold": ["unsure"]})[:2] == (
+            "unsure",
+            "accept",
+        )
+
+
 def test_a_dry_run_only_says_what_it_would_do():
     policy = {"dry_run": True, "hold": ["unsure"]}
     assert [decided(p, policy=policy)[1] for p in (0, 0.5, 1)] == ["accept", "would-hold", "would-reject"]

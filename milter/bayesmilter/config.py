@@ -7,12 +7,13 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from bayesmilter.config_file import ConfigError as ConfigError
 from bayesmilter.config_file import parsed, read_toml, require
 from bayesmilter.endpoints import HostPort, host_port, milter_endpoint, nameserver
 from bayesmilter.mail.site import Networks, Site
+from bayesmilter.model.prior import Prior
 from bayesmilter.rules import Addresses, Rule
 
 DEFAULT_PATH = Path("/etc/bayesmilter/bayesmilter.toml")
@@ -125,6 +126,7 @@ class Config(Table, frozen=True):
     milter: Milter = Milter()
     thresholds: Thresholds = Thresholds()
     policy: Policy = Policy()
+    prior: Prior = field(default_factory=Prior)
     site: Site = Site()
     dns: Dns = Dns()
     metrics: Metrics = Metrics()
@@ -137,12 +139,32 @@ class Config(Table, frozen=True):
             "store",
             'write a URL that begins "postgresql://", or leave the key out to use SQLite',
         )
+        _check_prior(self.prior)
+        if self.site.country is not None:
+            parsed("site.country", _check_country, self.site.country)
         parsed("site.trusted_relays", Networks, self.site.trusted_relays)
         require(
             self.site.authserv_id or not any(rule.authentication for rule in self.rules),
             "site.authserv_id",
             "set it to the name in your own Authentication-Results headers, since a rule relies on them",
         )
+
+
+def _check_prior(prior: Prior) -> None:
+    shares = {f'domains."{domain}"': share for domain, share in prior.domains.items()}
+    for key, share in (shares | {"spam_share": prior.spam_share}).items():
+        require(isinstance(share, str) or 0 < share < 1, f"prior.{key}", "use a share above 0 and below 1")
+    low, high = prior.live_bounds
+    require(0 < low <= high < 1, "prior.live_bounds", "use two shares above 0 and below 1, the lower first")
+
+
+def _check_country(code: str) -> None:
+    from holidays import country_holidays  # slow to import, and most sites set no country
+
+    try:
+        country_holidays(code.upper())
+    except (NotImplementedError, TypeError):
+        raise ValueError('use an ISO 3166 code, such as "DE" or "US", whose holidays are known') from None
 
 
 def load_config(path: Path | None) -> Config:

@@ -79,6 +79,8 @@ def _value_problem(complaint: str, schema: type) -> str:
         problem = f"{named[1]}: missing; add it"
     elif problem.startswith(("Expected", "Invalid enum")):
         problem = f": wrong value; write {_in_words(expected)}"
+        if place.endswith("[...]"):  # an unquoted domain reads as nested tables
+            place, problem = place.removesuffix("[...]"), f"{problem}, after a name in quotes"
     elif not re.match(r"[\w.]+: ", problem):
         problem = f": {problem}"
     place = re.sub(r"\[(\d+)\]", lambda index: f"[{int(index[1]) + 1}]", place)  # people count from 1
@@ -93,6 +95,8 @@ def _type_at(place: str, schema: type) -> Any:
         found = found.types[0] if isinstance(found, inspect.UnionType) else found
         if isinstance(found, inspect.DictType):
             found = found.value_type
+        elif isinstance(found, inspect.TupleType):
+            found = found.item_types[0]
         elif step.startswith("["):
             found = found.item_type
         else:
@@ -124,7 +128,11 @@ def _in_words(expected: Any) -> str:
             return "each entry under a heading in [[double brackets]]"
         case "VarTupleType":
             return f"a list in [brackets], each item {_in_words(expected.item_type)}"
-        case "StructType" | "DictType":
+        case "TupleType":
+            return f"a list in [brackets] of {len(expected.item_types)} items"
+        case "DictType":
+            return 'a table with its names in quotes, like { "example.org" = 0.5 }'
+        case "StructType":
             return "a table, under a heading in [brackets]"
         case "BoolType":
             return "true or false, without quotes"

@@ -32,6 +32,7 @@ class Facts(Struct, frozen=True):
     all_recipients_known: bool = True
     relayed: bool = False  # from loopback or a trusted relay, where a refusal would become a bounce
     origin: Origin = Origin()
+    steady_probability: float | None = None  # without the live prior, which must never cause a block
 
 
 def verdict_for(probability: float, thresholds: Thresholds, info: "ModelInfo", gtube: bool) -> Verdict:
@@ -82,16 +83,19 @@ def _by_model(facts: Facts, config: Config, info: "ModelInfo") -> Decision:
     thresholds = config.thresholds
     verdict = verdict_for(facts.probability, thresholds, info, facts.gtube)
     reason = "gtube" if facts.gtube else "starter-model" if info.is_starter else "score"
-    action: Action
-    if verdict == "spam" and thresholds.reject is not None and facts.probability >= thresholds.reject:
-        action = "reject"
-    elif verdict in config.policy.hold:
-        action = "hold"
-    else:
-        return Decision(verdict, "accept", reason)
-    if not info.may_block:
+    action = _action_for(verdict, facts.probability, config)
+    if action != "accept" and facts.steady_probability is not None:
+        steady_verdict = verdict_for(facts.steady_probability, thresholds, info, facts.gtube)
+        action = min(action, _action_for(steady_verdict, facts.steady_probability, config), key=ACTIONS.index)
+    if action != "accept" and not info.may_block:
         return Decision(verdict, "accept", f"{reason},too-few-samples-to-{action}")
     return Decision(verdict, action, reason)
+
+
+def _action_for(verdict: Verdict, probability: float, config: Config) -> Action:
+    if verdict == "spam" and config.thresholds.reject is not None and probability >= config.thresholds.reject:
+        return "reject"
+    return "hold" if verdict in config.policy.hold else "accept"
 
 
 def _by_rule(number: int, rule: Rule, by_model: Decision) -> Decision:

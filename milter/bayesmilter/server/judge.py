@@ -1,0 +1,160 @@
+"""Reads, scores and decides on a message, on the worker's scoring thread.
+
+numpy and other C extensions hang or abort the process when a libmilter thread runs them. So a callback hands
+its message over, waits under a deadline, and gets plain values back.
+"""
+
+import threading
+from queue import SimpleQueue
+from time import monotonic, time
+
+from msgspec import Struct
+
+from bayesmilter.config import Config
+from bayesmilter.features.evidence import Evidence
+from bayesmilter.features.extract import extract
+from bayesmilter.features.findings import Findings
+from bayesmilter.mail.authentication import trusted_results
+from bayesmilter.mail.domains import domain_of
+from bayesmilter.mail.message import Client, Envelope, Message, live_message
+from bayesmilter.model.info import ModelInfo
+from bayesmilter.model.model import Model, Score
+from bayesmilter.model.prior import LiveShare
+from bayesmilter.policy import Decision, Facts, decide, failing
+from bayesmilter.rules import Origin
+from bayesmilter.server import log, metrics
+from bayesmilter.server.dns_checks import DnsChecks, findings_from
+from bayesmilter.server.reloader import Reloader
+from bayesmilter.server.session import Arrival, Submission
+
+_NO_FINDINGS = Findings()
+_NO_ORIGIN = Origin()
+
+
+class Judgement(Struct, frozen=True):
+    message: Message
+    findings: Findings
+    evidence: Evidence
+    score: Score
+    probability: float  # the score's, or 1 for GTUBE
+    model: ModelInfo
+
+
+class _Case:
+    __slots__ = ("abandoned", "arrival", "config", "decided", "result", "submission")
+
+    result: tuple[Decision, Judgement | None]
+
+    def __init__(self, submission: Submission, arrival: Arrival, config: Config) -> None:
+        self.submission = submission
+        self.arrival = arrival
+        self.config = config
+        self.abandoned = False
+        self.decided = threading.Lock()  # a bare lock is the cheapest way to wait
+        self.decided.acquire()
+
+
+class Judge:
+    def __init__(self, models: Reloader, dns: DnsChecks) -> None:
+        self._models = models
+        self._dns = dns
+        self._cases: SimpleQueue[_Case] = SimpleQueue()
+        self._busy_since: float | None = None
+        self._live_share: LiveShare | None = None
+        threading.Thread(target=self._work, name="scoring", daemon=True).start()
+
+    @property
+    def seconds_on_message(self) -> float:
+        since = self._busy_since
+        return 0.0 if since is None else monotonic() - since
+
+    def hear(
+        self, submission: Submission, arrival: Arrival, config: Config
+    ) -> tuple[Decision, Judgement | None]:
+        """Decide on a message within the deadline. There is no judgement if that fails."""
+        case = _Case(submission, arrival, config)
+        self._cases.put(case)
+        if case.decided.acquire(True, config.milter.deadline):
+            return case.result
+        case.abandoned = True
+        log.fault("deadline", f"a message was not scored within the deadline of {config.milter.deadline} s")
+        return failing(config.policy, "deadline"), None
+
+    def _work(self) -> None:
+        while True:
+            self._settle(self._cases.get())
+
+    def _settle(self, case: _Case) -> None:
+        if case.abandoned:
+            return
+        self._busy_since = monotonic()
+        try:
+            case.result = self._judge(case.submission, case.arrival, case.config, self._models.model)
+        except Exception as problem:
+            log.fault("scoring", f"scoring failed: {log.described(problem)}")
+            case.result = failing(case.config.policy, "scoring-failed"), None
+        self._busy_since = None
+        case.decided.release()
+
+    def _judge(
+        self, submission: Submission, arrival: Arrival, config: Config, model: Model
+    ) -> tuple[Decision, Judgement]:
+        message = live_message(submission.headers, submission.take_body(), arrival.envelope)
+        findings = self._findings(message, arrival)
+        evidence = extract(message, config.site, findings)
+        recipients = arrival.envelope.recipients
+        score = model.score(evidence, config.prior.share(model.info, recipients))
+        gtube, steady_probability = message.is_gtube, None
+        if config.prior.live and not gtube:
+            steady_probability, score = (
+                score.probability,
+                self._with_live_prior(score, recipients, config, model),
+            )
+        facts = Facts(
+            probability=1.0 if gtube else score.probability,
+            gtube=gtube,
+            recipients=recipients,
+            all_recipients_known="recipients" not in submission.limits_hit,
+            relayed=arrival.relayed,
+            origin=_origin(message, config) if config.rules else _NO_ORIGIN,
+            steady_probability=steady_probability,
+        )
+        judgement = Judgement(message, findings, evidence, score, facts.probability, model.info)
+        return decide(facts, config, model.info), judgement
+
+    def _with_live_prior(
+        self, score: Score, recipients: tuple[str, ...], config: Config, model: Model
+    ) -> Score:
+        self._live_share = self._live_share or LiveShare(config.prior.site_share(model.info))
+        share = self._live_share.within(config.prior.live_bounds)
+        self._live_share.observe(score.with_prior(share).probability)
+        metrics.LIVE_PRIOR.set(share)
+        return score.with_prior(config.prior.share(model.info, recipients, live=share))
+
+    def _findings(self, message: Message, arrival: Arrival) -> Findings:
+        client = arrival.envelope.client
+        if client is None:
+            return _NO_FINDINGS
+        from_domain = self._dns.domain(domain_of(message.author), client.address)
+        return findings_from(client, arrival.client_name, arrival.sender_domain, from_domain)
+
+
+def warm_up(model: Model, config: Config) -> None:
+    """Score one message, so that tables made at first use are made before the fork, and shared."""
+    headers = [
+        ("From", b"A <a@example.org>"),
+        ("Date", b"1 Jan 2026 00:00 +0000"),
+        ("Content-Type", b"text/html"),
+    ]
+    envelope = Envelope("a@example.org", ("b@example.org",), Client("192.0.2.1", "example.org", ""), time())
+    message = live_message(headers, b'<a href="https://example.org/">a</a>', envelope)
+    model.score(extract(message, config.site, _NO_FINDINGS))
+
+
+def _origin(message: Message, config: Config) -> Origin:
+    envelope = message.envelope
+    return Origin(
+        client=envelope.client.address if envelope.client else "",
+        senders=tuple(filter(None, (envelope.sender, message.author))),
+        results=trusted_results(message, config.site),
+    )
