@@ -18,6 +18,8 @@ COMMANDS = {
     "status": "show the model and the training set",
     "train": "learn from ham and spam",
     "forget": "remove messages from the training set",
+    "lessons": "list who taught what",
+    "undo": "take back a batch, a user's lessons, or all since a date",
     "score": "print each message's probability of being spam",
     "starter": "build a starter model from a labelled corpus",
 }

@@ -1,0 +1,95 @@
+"""Lists past lessons and takes them back. What is left is exactly as if they had never been taught."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from bayesmilter.store.database import Database, chunks
+from bayesmilter.store.samples import histories_of, standings_of, update_samples
+from bayesmilter.store.standing import Kind
+
+MESSAGES_PER_STEP = 4096
+
+
+class Selection(Struct, frozen=True):
+    """The lessons that meet every condition given."""
+
+    batch: int | None = None
+    teacher: str | None = None
+    since: float | None = None
+    kind: Kind | None = None
+
+    def as_sql(self) -> tuple[str, list[object]]:
+        conditions = {
+            "lessons.batch = ?": self.batch,
+            "lessons.teacher = ?": self.teacher,
+            "lessons.taught >= ?": self.since,
+            "lessons.kind = ?": None if self.kind is None else int(self.kind),
+        }
+        given = {condition: value for condition, value in conditions.items() if value is not None}
+        return " AND ".join(given) or "1 = 1", list(given.values())
+
+
+class Summary(Struct, frozen=True):
+    """What one teacher taught in one batch."""
+
+    batch: int
+    taught: float
+    teacher: str
+    kind: Kind
+    ham: int
+    spam: int
+    note: str
+
+
+def list_lessons(database: Database, selection: Selection) -> list[Summary]:
+    condition, parameters = selection.as_sql()
+    rows = database.rows(
+        f"""SELECT batch, min(lessons.taught), teacher, kind, count(*), sum(spam), note
+            FROM lessons JOIN batches ON batches.id = batch WHERE {condition}
+            GROUP BY batch, teacher, kind, note ORDER BY batch, teacher, kind""",
+        parameters,
+    )
+    return [
+        Summary(batch, taught, teacher, Kind(kind), total - int(spam), int(spam), note)
+        for batch, taught, teacher, kind, total, spam, note in rows
+    ]
+
+
+def undo(database: Database, selection: Selection) -> int:
+    """Remove the selected lessons, all or none, and return their number. The model is not rebuilt."""
+    condition, parameters = selection.as_sql()
+    with database.writing():
+        chosen: dict[int, bytes] = dict(
+            database.stream(f"SELECT id, identity FROM lessons WHERE {condition}", parameters)
+        )
+        remove(database, set(chosen.values()), set(chosen))
+    return len(chosen)
+
+
+def forget(database: Database, identities: Iterable[bytes]) -> int:
+    """Remove all that anyone taught about these messages, and return how many of them were known."""
+    distinct = set(identities)
+    with database.writing():
+        return remove(database, distinct)
+
+
+def remove(database: Database, identities: Iterable[bytes], lessons: set[int] | None = None) -> int:
+    """Within `writing`, remove those `lessons` about the messages, or all. Returns how many samples went."""
+    gone = 0
+    for some in chunks(sorted(identities), MESSAGES_PER_STEP):
+        histories = histories_of(database, some)
+        before = standings_of(histories)
+        removed = []
+        for identity, history in histories.items():
+            removed += [(record.id,) for record in history if lessons is None or record.id in lessons]
+            histories[identity] = [r for r in history if lessons is not None and r.id not in lessons]
+        database.execute_many("DELETE FROM lessons WHERE id = ?", removed)
+        database.execute_many("DELETE FROM evidence WHERE lesson = ?", removed)
+        after = standings_of(histories)
+        update_samples(database, before, after)
+        gone += len(before) - len(after)
+    database.execute(
+        "DELETE FROM batches WHERE id IN (SELECT id FROM batches EXCEPT SELECT batch FROM lessons)"
+    )
+    return gone

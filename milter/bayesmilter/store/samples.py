@@ -1,0 +1,76 @@
+"""The samples that a model is built from, and how they are kept in step with the lessons."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from msgspec.structs import astuple
+
+from bayesmilter.store.database import Database, Row
+from bayesmilter.store.schema import advance
+from bayesmilter.store.standing import Kind, Record, Standing, standing_of
+
+DATES_DRAWN = 500
+_WITH_EVIDENCE = "SELECT data, spam, kind FROM samples JOIN evidence ON evidence.lesson = samples.lesson"
+
+
+def count_samples(database: Database) -> tuple[int, int]:
+    """The numbers of ham and spam."""
+    [(total, spam)] = database.rows("SELECT count(*), coalesce(sum(spam), 0) FROM samples")
+    return total - int(spam), int(spam)
+
+
+def all_samples(database: Database) -> Iterator[Row]:
+    """Evidence, label and kind, in the order of identities."""
+    return database.stream(f"{_WITH_EVIDENCE} ORDER BY identity")
+
+
+def corrections_since(database: Database, revision: int, limit: int) -> list[Row]:
+    """Like `all_samples`, for the first corrections after a revision."""
+    newer = f"kind = {Kind.CORRECTION:d} AND revision > ?"
+    return database.rows(
+        f"{_WITH_EVIDENCE} WHERE {newer} ORDER BY revision, identity LIMIT ?", [revision, limit]
+    )
+
+
+def known_ham(database: Database, limit: int) -> list[Row]:
+    """Like `all_samples`, for a fair draw of the known ham: identities are digests, so the first will do."""
+    return database.rows(f"{_WITH_EVIDENCE} WHERE known_ham = 1 ORDER BY identity LIMIT ?", [limit])
+
+
+def histories_of(database: Database, identities: Iterable[bytes]) -> defaultdict[bytes, list[Record]]:
+    histories = defaultdict(list)
+    for row in database.rows_for("SELECT * FROM lessons WHERE identity IN (?)", identities):
+        record = Record(*row)
+        histories[record.identity].append(record)
+    return histories
+
+
+def standings_of(histories: Mapping[bytes, list[Record]]) -> dict[bytes, Standing]:
+    return {identity: standing_of(history) for identity, history in histories.items() if history}
+
+
+def update_samples(
+    database: Database,
+    before: Mapping[bytes, Standing],
+    after: Mapping[bytes, Standing],
+    refreshed: Collection[bytes] = (),
+) -> None:
+    """Write the difference between two sets of standings. If there is one, the model is now out of date."""
+    gone = before.keys() - after.keys()
+    changed = [key for key, standing in after.items() if standing != before.get(key) or key in refreshed]
+    if not gone and not changed:
+        return
+    revision = advance(database, "revision")
+    outdated = [(key,) for key in (*gone, *changed) if key in before]
+    database.execute_many("DELETE FROM samples WHERE identity = ?", outdated)
+    database.insert("samples", [(key, *astuple(after[key]), revision) for key in sorted(changed)])
+
+
+def usual_dates(database: Database) -> list[tuple[float, float] | None]:
+    """For ham and for spam, the span that holds the dates of all but the oldest and the newest tenth."""
+    spans: list[tuple[float, float] | None] = []
+    for spam in (0, 1):
+        query = "SELECT dated FROM samples WHERE spam = ? ORDER BY identity LIMIT ?"
+        dates = sorted(date for (date,) in database.rows(query, [spam, DATES_DRAWN]))
+        spans.append((dates[len(dates) // 10], dates[-1 - len(dates) // 10]) if dates else None)
+    return spans
