@@ -19,6 +19,7 @@ from bayesmilter.rules import Addresses, Rule
 DEFAULT_PATH = Path("/etc/bayesmilter/bayesmilter.toml")
 MAX_WORKERS = 64
 MAX_SECONDS = 300
+MAX_DAYS = 3650
 MIN_SAMPLES = 100
 MAX_REJECT_TEXT = 400  # a reply line holds 512 bytes (RFC 5321, 4.5.3.1.5)
 
@@ -120,6 +121,46 @@ class Training(Table, frozen=True):
         require(self.max_age_days is None or self.max_age_days >= 1, "max_age_days", "use a number from 1 up")
 
 
+class Feedback(Table, frozen=True):
+    spool: Path = Path("/var/spool/bayesmilter")
+    mail_accounts: tuple[str, ...] = ("vmail",)
+    daily_limit: int = 100
+    excluded_users: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        require(self.daily_limit >= 0, "daily_limit", "use a number from 0 up")
+
+
+class Journal(Table, frozen=True):
+    enabled: bool = True
+    days: float = 14.0
+    max_megabytes: int = 1024
+
+    def __post_init__(self) -> None:
+        require(0 < self.days <= MAX_DAYS, "days", f"use a number above 0 and at most {MAX_DAYS}")
+        require(self.max_megabytes >= 1, "max_megabytes", "use a number from 1 up")
+
+
+class Replies(Table, frozen=True):
+    enabled: bool = True
+    days: int = 60
+
+    def __post_init__(self) -> None:
+        require(1 <= self.days <= MAX_DAYS, "days", f"use a number from 1 to {MAX_DAYS}")
+
+
+class SelfTraining(Table, frozen=True):
+    enabled: bool = False
+    ham_below: float = 0.01
+    spam_above: float = 0.99
+    interval: float = 3600.0
+
+    def __post_init__(self) -> None:
+        require(0 <= self.ham_below < 0.5, "ham_below", "use a probability below 0.5")
+        require(0.5 < self.spam_above <= 1, "spam_above", "use a probability above 0.5")
+        require(self.interval > 0, "interval", "use seconds, above 0")
+
+
 class Config(Table, frozen=True):
     state_dir: Path = Path("/var/lib/bayesmilter")
     store: str | None = None
@@ -131,6 +172,10 @@ class Config(Table, frozen=True):
     dns: Dns = Dns()
     metrics: Metrics = Metrics()
     training: Training = Training()
+    feedback: Feedback = Feedback()
+    journal: Journal = Journal()
+    replies: Replies = Replies()
+    self_training: SelfTraining = SelfTraining()
     rules: tuple[Rule, ...] = ()
 
     def __post_init__(self) -> None:

@@ -95,7 +95,7 @@ class Connection:
         """MAIL and RCPT. Returns an Outcome only if the milter has already decided."""
         if self._early:
             return self._early
-        self._define(b"M", {"{auth_type}": "PLAIN", "{auth_authen}": login} if login else {})
+        self._define(b"M", {"j": "mx.example.org"} | ({"{auth_authen}": login} if login else {}))
         events = [(b"M", b"<%s>\0" % _encode(sender))]
         events += [(b"R", b"<%s>\0" % _encode(recipient)) for recipient in recipients]
         outcome = self._events(events)

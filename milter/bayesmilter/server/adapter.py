@@ -8,7 +8,7 @@ import socket
 import threading
 from contextlib import suppress
 from random import getrandbits
-from time import monotonic
+from time import monotonic, time
 from typing import Any
 
 import milter
@@ -21,7 +21,14 @@ from bayesmilter.server import log, metrics
 from bayesmilter.server.dns_checks import DnsChecks
 from bayesmilter.server.judge import Judge, Judgement
 from bayesmilter.server.record import Outcome, record
-from bayesmilter.server.session import FLAG_HEADER, PROBABILITY_HEADER, VERDICT_HEADER, Session, Submission
+from bayesmilter.server.session import (
+    FLAG_HEADER,
+    HOLD_HEADER,
+    PROBABILITY_HEADER,
+    VERDICT_HEADER,
+    Session,
+    Submission,
+)
 
 if not hasattr(milter, "main"):  # the source tree's own milter/ folder imports as an empty package
     raise UserError("pymilter is not installed: run ./setup.sh, or pip install pymilter")
@@ -32,7 +39,8 @@ CONTINUE: int = milter.CONTINUE
 ACTIONS = milter.ADDHDRS | milter.CHGHDRS | milter.QUARANTINE | milter.SETSYMLIST
 # MAIL gets a reply, since Postfix would otherwise keep it in its buffer until DATA, and DNS would start late.
 UNANSWERED = sum(getattr(milter, f"P_NR_{event}") for event in ("CONN", "HELO", "RCPT", "HDR", "EOH", "BODY"))
-MACROS = ((milter.M_CONNECT, "{client_resolve}"), (milter.M_ENVFROM, "i {auth_authen}"), (milter.M_EOM, "i"))
+# `j` always has a value. After an empty list, libmilter would still show the last message's macros.
+MACROS = ((milter.M_CONNECT, "{client_resolve}"), (milter.M_ENVFROM, "j {auth_authen}"), (milter.M_EOM, "i"))
 TEMPFAIL_REPLY = ("451", "4.3.0", "The mail filter failed; please try again later")
 REFERENCE_BITS = 48
 
@@ -236,5 +244,6 @@ def _carry_out(
     if policy.spam_flag and decision.verdict == "spam":
         context.addheader(FLAG_HEADER, "YES")
     if decision.action == "hold":
-        context.quarantine(f"bayesmilter {reference}")
+        context.addheader(HOLD_HEADER, reference)
+        context.quarantine(f"bayesmilter {reference} {int(time())}")
     return CONTINUE

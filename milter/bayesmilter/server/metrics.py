@@ -31,7 +31,7 @@ ERRORS = Counter(
     "errors_total",
     "Faults of ours or of the machine. Each has a log line.",
     "kind",
-    ("scoring", "deadline", "reply", "descriptors", "internal"),
+    ("scoring", "deadline", "reply", "descriptors", "journal", "keeper", "internal"),
 )
 
 DNS_QUESTIONS = Counter(
@@ -64,6 +64,19 @@ CONFIG_RELOADS = Counter("config_reloads_total", "Reloads of the config.", "resu
 RELOAD_FAILING = Gauge("reload_failing", "1 while the latest load has failed.", "file", ("config", "model"))
 MODEL_REFUSED = Gauge("model_refused", "1 while the newest build is refused for calling known ham spam.")
 STORE_UP = Gauge("store_up", "1 while the database can be reached.")
+
+LESSONS = Counter(
+    "lessons_total",
+    "Feedback from mail clients, and self-training, by what came of it.",
+    "outcome",
+    ("ham", "spam", "ignored", "excluded", "over_limit", "invalid", "self_training"),
+)
+LESSON_AGE = Age("feedback_age_seconds", "Time since a person last corrected the filter, or 0 if nobody has.")
+SPOOL_WAITING = Gauge("spool_lessons", "Lessons that wait in the spool.")
+JOURNAL_DROPPED = Counter(
+    "journal_dropped_total", "Messages left out of a locked, full or unreachable journal."
+)
+BUILDS = Counter("builds_total", "Models that the service built.", "result", ("quick", "exact", "failed"))
 
 UPTIME = Age("uptime_seconds", "Time since the service started.")
 WORKERS = Gauge("workers", "Workers that take connections.")

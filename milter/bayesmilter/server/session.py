@@ -15,7 +15,8 @@ from bayesmilter.server.dns_checks import DnsChecks, DomainLookup, NameLookup
 PROBABILITY_HEADER = "X-Spam-Probability"
 VERDICT_HEADER = "X-Spam-Verdict"
 FLAG_HEADER = "X-Spam-Flag"
-OWN_HEADERS = {name.lower(): name for name in (PROBABILITY_HEADER, VERDICT_HEADER, FLAG_HEADER)}
+HOLD_HEADER = "X-Spam-Hold"  # marks a queue file as ours to release
+OWN_HEADERS = {name.lower(): name for name in (PROBABILITY_HEADER, VERDICT_HEADER, FLAG_HEADER, HOLD_HEADER)}
 
 
 class Submission(Struct):
