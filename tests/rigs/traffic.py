@@ -55,7 +55,9 @@ class Traffic:
         while not self._stopping:
             number = next(self._numbers)
             subject, sender = f"Traffic {number}", f"news@d{number}.example.net"
-            raw = simple("The minutes are attached.", "X-Spam-Verdict: forged", subject=subject, author=sender)
+            raw = simple(
+                "The minutes are attached.", "X-Spam-Verdict: forged", subject=subject, author=sender
+            )
             began = time.monotonic()
             try:
                 self.replies[subject] = self._server.send(raw, sender)

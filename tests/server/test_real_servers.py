@@ -15,6 +15,7 @@ FORGERIES = ("X-Spam-Verdict: ham", "x-spam-probability: 0", "X-SPAM-VERDICT: ha
 
 def test_sendmail_tags_rejects_holds_and_deletes_forgeries(make_trained_service, launch, dns, workdir):
     dns.add_host("mx.example.net", "203.0.113.7")
+    dns.add("example.net", "A", "192.0.2.80")
     service = make_trained_service(
         milter={"listen": f"unix:{workdir}/milter.sock"},
         thresholds={"reject": 0.999},
@@ -25,6 +26,7 @@ def test_sendmail_tags_rejects_holds_and_deletes_forgeries(make_trained_service,
     assert (copy.get_all("X-Spam-Verdict"), copy.get_all("X-Spam-Probability")) == (["spam"], ["1.000000"])
     assert "client=203.0.113.7 " in service.wait_for_log("sender_domain=own_name")
     assert sendmail.deliver(ham(5000, stored=False))["X-Spam-Verdict"] == "ham"
+    assert service.metric("bayesmilter_dns_questions_total", outcome="answer") == 1  # the name was Sendmail's
     refusal = sendmail.send(simple(GTUBE))
     assert refusal.code == 550
     assert "action=reject" in service.wait_for_log(f"reference={refusal.text.split()[-1]}")

@@ -39,8 +39,13 @@ CONTINUE: int = milter.CONTINUE
 ACTIONS = milter.ADDHDRS | milter.CHGHDRS | milter.QUARANTINE | milter.SETSYMLIST
 # MAIL gets a reply, since Postfix would otherwise keep it in its buffer until DATA, and DNS would start late.
 UNANSWERED = sum(getattr(milter, f"P_NR_{event}") for event in ("CONN", "HELO", "RCPT", "HDR", "EOH", "BODY"))
+# Sendmail gives the queue id at MAIL, and Postfix at the end.
 # `j` always has a value. After an empty list, libmilter would still show the last message's macros.
-MACROS = ((milter.M_CONNECT, "{client_resolve}"), (milter.M_ENVFROM, "j {auth_authen}"), (milter.M_EOM, "i"))
+MACROS = (
+    (milter.M_CONNECT, "{client_resolve}"),
+    (milter.M_ENVFROM, "i j {auth_authen}"),
+    (milter.M_EOM, "i"),
+)
 TEMPFAIL_REPLY = ("451", "4.3.0", "The mail filter failed; please try again later")
 REFERENCE_BITS = 48
 
