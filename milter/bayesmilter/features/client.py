@@ -8,9 +8,6 @@ from bayesmilter.features.reading import Reading
 from bayesmilter.mail.domains import canonical_domain, organisation_of, registered_domain
 from bayesmilter.mail.message import Message
 
-_EARLIER_HOPS = 3
-_HOP_BUDGET = 80
-
 
 def read_client(message: Message, findings: Findings | None, reading: Reading) -> None:
     envelope = message.envelope
@@ -26,10 +23,6 @@ def read_client(message: Message, findings: Findings | None, reading: Reading) -
         reading.fact(layout.HELO_MATCHES, helo == owner)
     if owner or findings is None or findings.client_name is not NameCheck.NO_ANSWER:
         reading.fact(layout.CLIENT_NAMED, bool(owner))
-
-    earlier = message.values("received")[envelope.own_hops :][:_EARLIER_HOPS]
-    hops = b" ".join([hop.lstrip()[:_HOP_BUDGET] for hop in earlier])
-    reading.words(layout.ROUTE, hops.decode(errors="replace"))
 
     sender = helo if envelope.sender == "" else organisation_of(envelope.sender or message.author)
     if owner and sender:

@@ -8,21 +8,19 @@ from bayesmilter.features.links import read_links
 from bayesmilter.features.reading import Reading
 from bayesmilter.mail.message import Message
 
-TEXT_BUDGET = 4000
+TEXT_BUDGET = 3000
 _SUBJECT_BUDGET = 200
-_HEADER_BUDGET = 80
-_MARKUP_BUDGET = 400
+_HEADER_BUDGET = 50
+_MARKUP_BUDGET = 200
 _NAMED_ATTACHMENTS = 10
 _PREHEADER_LENGTH = 300  # newsletters hide a line or two for the inbox's preview
 
 # Only what the sender wrote: headers added on delivery or by filters would give the label away.
-_SPELLED_HEADERS = (
-    "x-mailer", "user-agent", "message-id", "to", "list-id", "precedence", "x-priority",
-    "x-msmail-priority", "importance", "x-mimeole", "organization", "auto-submitted",
-)  # fmt: skip
+_SPELLED_HEADERS = ("x-mailer", "user-agent", "list-id", "precedence", "content-type")
 _NOTED_HEADERS = frozenset((
     "in-reply-to", "references", "list-unsubscribe", "list-unsubscribe-post", "list-post", "errors-to",
     "dkim-signature", "thread-index", "mime-version", "content-disposition", "content-language",
+    "x-priority", "x-msmail-priority", "importance", "x-mimeole", "organization", "auto-submitted", "message-id",
 ))  # fmt: skip
 _INVISIBLE = re.compile("[\u00ad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufe0f\ufeff]+")
 _RISKY_EXTENSIONS = frozenset(

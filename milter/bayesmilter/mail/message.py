@@ -31,7 +31,6 @@ class Envelope(Struct, frozen=True):
     recipients: tuple[str, ...]
     client: Client | None
     arrival: float | None
-    own_hops: int = 0  # how many of the Received lines the site itself wrote
 
 
 class Message:
@@ -108,7 +107,7 @@ def _recorded_envelope(message: Message, site: Site) -> Envelope:
     recipient = envelope_address(fields.get("x-original-to") or fields.get("delivered-to", b""))
     recipients = (recipient,) if recipient else ()
     if hop := first_untrusted_hop(message.values("received"), site):
-        return Envelope(sender, recipients, hop.client, hop.arrival, hop.depth)
+        return Envelope(sender, recipients, hop.client, hop.arrival)
     return Envelope(sender, recipients, None, None)
 
 

@@ -33,16 +33,15 @@ class Client(Struct, frozen=True):
 class Hop(Struct, frozen=True):
     client: Client
     arrival: float | None
-    depth: int  # how many Received lines the site itself wrote, this one included
 
 
 def first_untrusted_hop(values: Iterable[bytes], site: Site) -> Hop | None:
     """Walk Received values from the top. Everything below the hop returned may be forged."""
-    for depth, value in enumerate(values, 1):
+    for value in values:
         client = parse_client(value)
         if client and not site.trusts(client.address) and not _DELIVERY.search(value):
             moment = parse_moment(value.rpartition(b";")[2])
-            return Hop(client, moment.timestamp if moment else None, depth)
+            return Hop(client, moment.timestamp if moment else None)
     return None
 
 

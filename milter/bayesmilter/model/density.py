@@ -15,10 +15,11 @@ from bayesmilter.model.stage2 import GRID_RADIUS, GRID_SIZE, UNFITTED, Stage2
 BANDWIDTH = 2.0
 IMAGINED_SAMPLES = 2.0  # under each kernel, agreeing with stage 1
 MIN_SLOPE = 0.1
-DEFAULT_SCALE = 1.0
+DEFAULT_SCALE = 1.6
+MIN_CLASS_SIZE = 5
 MIN_SCALE = 0.05
 # How firmly the fit holds to equal scales of DEFAULT_SCALE and to no offset, while samples are few.
-FIRMNESS = np.array([[20.0, -10.0, 0.0], [-10.0, 20.0, 0.0], [0.0, 0.0, 10.0]])
+FIRMNESS = np.array([[120.0, -100.0, 0.0], [-100.0, 120.0, 0.0], [0.0, 0.0, 10.0]])
 _NEWTON_STEPS = 12
 _AXIS = np.arange(-GRID_RADIUS, GRID_RADIUS + 1.0)
 
@@ -31,8 +32,11 @@ def components(columns: Floats) -> Floats:
 
 def fit_stage2(columns: Floats, spam: NDArray[np.bool_], weights: Floats) -> Stage2:
     """`columns` are stage 1's scores of each sample from before it was learned."""
+    # A score from the first samples says little about the finished model, and one from a single class nothing.
+    smaller_class = np.minimum(spam.cumsum(), (~spam).cumsum())
+    weights = weights * (smaller_class > MIN_CLASS_SIZE) * np.sqrt(np.linspace(0, 1, len(spam)))
     spam_total, ham_total = weights[spam].sum(), weights[~spam].sum()
-    if min(spam_total, ham_total) < 1:
+    if min(spam_total, ham_total) < MIN_CLASS_SIZE:
         return UNFITTED
     sample_odds = np.log(spam_total / ham_total)
     points = components(columns)

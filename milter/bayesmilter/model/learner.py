@@ -5,6 +5,7 @@ a busy list or a large campaign can't outweigh the rest.
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,95 +15,125 @@ from bayesmilter.features.layout import BLOCK_SHIFT, FACT_VALUES, FACTS, FACTS_B
 from bayesmilter.model import stage1
 from bayesmilter.model.facts import fact_weights
 from bayesmilter.model.likelihoods import Floats, multinomial_log_ratios
-from bayesmilter.model.stage1 import CELLS, SLOT_SHIFT, SLOTS, WEIGHT_UNIT, Weights
+from bayesmilter.model.stage1 import CELL_GROUPS, CELLS, SLOT_SHIFT, SLOTS, WEIGHT_UNIT, Weights
 
-SMOOTHING = 0.3
-SURPRISE_SCALE = 2.5
-LENGTH_EXPONENT = 0.5
-LN = 0.15
-EMPTY_TOTAL = 0.3
-ENOUGH_SAMPLES = 20
+SMOOTHING = 0.33
+SURPRISE_SCALE = 1.6
+EMPTY_TOTAL = 0.4
+ENOUGH_HOLDERS = 20  # samples of each class that must have a field for it to count in full
 RARE_COUNT = 1.0
 
+Labels = NDArray[np.bool_]  # true for spam
+
 _SLOTS_PER_BLOCK = 1 << (BLOCK_SHIFT - SLOT_SHIFT)
-_FACT_SLOTS = slice(FACTS_BLOCK * _SLOTS_PER_BLOCK, FACTS_BLOCK * _SLOTS_PER_BLOCK + len(FACTS) * FACT_VALUES)
-_FIELD_STARTS = np.array([field.start for field in FIELDS] + [FACTS_BLOCK << BLOCK_SHIFT], np.uint32)
-_GROUPS = len(FIELDS) + 1  # the facts come last
+_FIRST_FACT = FACTS_BLOCK * _SLOTS_PER_BLOCK
+_FACT_SLOTS = slice(_FIRST_FACT, _FIRST_FACT + len(FACTS) * FACT_VALUES)
 
 
 class Batch:
-    """The features of some messages, end to end."""
+    """The features of some messages, end to end. A group is a field, or all the facts."""
 
     def __init__(self, evidence: Sequence[Evidence]) -> None:
         self.size = len(evidence)
-        features = np.concatenate([each.features for each in evidence])
         self.lengths = np.array([len(each.features) for each in evidence])
-        self.slots = (features >> SLOT_SHIFT).astype(np.intp)
-        self.cells = stage1.cells_of(features)
+        self._features = np.concatenate([each.features for each in evidence])
+        self.slots = (self._features >> SLOT_SHIFT).astype(np.intp)
+        self.cells = stage1.cells_of(self._features)
         self.cells += np.arange(0, self.size * CELLS, CELLS).repeat(self.lengths)
-        starts = np.array([each.features.searchsorted(_FIELD_STARTS) for each in evidence])
-        self.group_sizes = np.column_stack((starts[:, 1:], self.lengths)) - starts
+
+    @cached_property
+    def group_sizes(self) -> NDArray[np.intp]:
+        by_cell = np.bincount(self.cells, None, self.size * CELLS).reshape(self.size, CELLS)
+        return (by_cell @ CELL_GROUPS).astype(np.intp)
 
     def spread(self, by_group: Floats) -> NDArray[np.float32]:
-        """From a value for each (message, group) to a value for each feature."""
-        return by_group.astype(np.float32).ravel().repeat(self.group_sizes.ravel())
+        """From a value for each group to a value for each feature."""
+        rows = np.empty(self.group_sizes.shape, np.float32)
+        rows[:] = by_group
+        return rows.ravel().repeat(self.group_sizes.ravel())
+
+    def count_places(self, spam: Labels) -> NDArray[np.intp]:
+        """Where each feature's count for its own class is, in a flat table of (ham, spam) pairs."""
+        return 2 * self.slots + spam.repeat(self.lengths)
 
 
 class Learner:
     def __init__(self) -> None:
         self._counts = np.zeros((SLOTS, 2), np.float32)
-        self._totals = np.full((2, _GROUPS), EMPTY_TOTAL)
-        self._holders = np.zeros((2, _GROUPS))
-        self._fact_weights = np.zeros(len(FACTS) * FACT_VALUES)
+        self._totals = np.full((2, CELL_GROUPS.shape[1]), EMPTY_TOTAL)
+        self._holders = np.zeros_like(self._totals)
 
-    def scores(self, batch: Batch) -> Floats:
+    def scores(self, batch: Batch, left_out: Labels | None = None) -> Floats:
+        """Stage 1's columns. `left_out` first takes off each message's own words, learned in full."""
         counts = self._counts.take(batch.slots, axis=0)
-        scale = batch.spread(np.tile(self._spam_scales(), (batch.size, 1)))
-        ratios = multinomial_log_ratios(counts[:, 1] * scale, counts[:, 0] / scale, SMOOTHING)
-        ratios *= batch.spread(np.tile(self._trust(), (batch.size, 1)))
-        facts = (batch.slots >= _FACT_SLOTS.start).nonzero()[0]
-        ratios[facts] = self._fact_weights[batch.slots[facts] - _FACT_SLOTS.start]
-        return stage1.column_scores(batch.cells, quantised(ratios, counts), batch.size)
+        if left_out is not None:
+            counts[np.arange(len(counts)), left_out.repeat(batch.lengths).astype(np.intp)] -= 1
+        ratios = _word_weights(counts, batch.spread(self._spam_scales()))
+        if (trust := self._trust()).min() < 1:
+            ratios *= batch.spread(trust)
+        facts = (batch.slots >= _FIRST_FACT).nonzero()[0]
+        ratios[facts] = self._fact_weights()[batch.slots[facts] - _FIRST_FACT]
+        return stage1.column_scores(batch.cells, _quantised(ratios, counts), batch.size)
 
-    def learn(self, batch: Batch, spam: NDArray[np.bool_], amounts: Floats) -> None:
-        present = batch.group_sizes > 0
-        by_group = amounts[:, None] * (100 / (batch.group_sizes + 20)) ** LN
-        by_group[:, -1] = amounts
-        np.add.at(self._counts.ravel(), 2 * batch.slots + spam.repeat(batch.lengths), batch.spread(by_group))
+    def learn(self, batch: Batch, spam: Labels, amounts: Floats) -> None:
+        added = amounts.astype(np.float32).repeat(batch.lengths)
+        np.add.at(self._counts.ravel(), batch.count_places(spam), added)
         classes = np.array((~spam, spam), float)
-        self._totals += classes @ (by_group * (batch.group_sizes / 100) ** LENGTH_EXPONENT)
-        self._holders += classes @ present
-        counts = self._counts[_FACT_SLOTS].T.reshape(2, len(FACTS), FACT_VALUES)
-        self._fact_weights = fact_weights(counts).ravel()
+        # Between counting messages (Bernoulli) and counting their words (multinomial).
+        self._totals += (classes * amounts) @ np.sqrt(batch.group_sizes)
+        self._holders += classes @ (batch.group_sizes > 0)
 
     def weights(self) -> Weights:
         """The table that scores as `scores` does now."""
         weights = np.zeros(SLOTS, np.int8)
-        for field, scale, trust in zip(FIELDS, self._spam_scales(), self._trust(), strict=False):
-            slots = slice(field.blocks.start * _SLOTS_PER_BLOCK, field.blocks.stop * _SLOTS_PER_BLOCK)
-            used = self._counts[slots].view(np.uint64).ravel().nonzero()[0] + slots.start
+        scales, trust = self._spam_scales().astype(np.float32), self._trust().astype(np.float32)
+        for group, field in enumerate(FIELDS):
+            first, end = field.blocks.start * _SLOTS_PER_BLOCK, field.blocks.stop * _SLOTS_PER_BLOCK
+            used = (self._counts[first:end].view(np.uint64).ravel() != 0).nonzero()[0] + first
             counts = self._counts.take(used, axis=0)
-            ratios = multinomial_log_ratios(
-                counts[:, 1] * np.float32(scale), counts[:, 0] / np.float32(scale), SMOOTHING
-            )
-            weights[used] = quantised(ratios * np.float32(trust), counts)
-        weights[_FACT_SLOTS] = quantised(self._fact_weights.astype(np.float32), self._counts[_FACT_SLOTS])
+            weights[used] = _quantised(_word_weights(counts, scales[group]) * trust[group], counts)
+        weights[_FACT_SLOTS] = _quantised(self._fact_weights(), self._counts[_FACT_SLOTS])
         return weights
 
+    def _fact_weights(self) -> Floats:
+        counts = self._counts[_FACT_SLOTS].T.reshape(2, len(FACTS), FACT_VALUES)
+        return fact_weights(counts).ravel().astype(np.float32)
+
     def _spam_scales(self) -> Floats:
+        """Spam's counts times these, and ham's divided by them, have equal totals."""
         return np.sqrt(self._totals[0] / self._totals[1])
 
     def _trust(self) -> Floats:
-        needed = np.minimum(self._holders[:, -1:], ENOUGH_SAMPLES)
-        return np.minimum((self._holders + 1) / (needed + 1), 1).min(axis=0)
+        """A field that one class's samples lack tells where the samples came from, and not their class."""
+        needed = np.minimum(self._holders[:, -1:], ENOUGH_HOLDERS)
+        trust: Floats = np.minimum((self._holders + 1) / (needed + 1), 1).min(axis=0)
+        return trust
 
 
-def surprise(scores: Floats, spam: NDArray[np.bool_]) -> Floats:
-    margins = np.where(spam, 1, -1) * scores.sum(axis=1)
+def surprise(columns: Floats, spam: Labels) -> Floats:
+    """Near 0 for a sample that was judged right with ease, and near 1 for one that was misjudged."""
+    margins = np.where(spam, 1, -1) * columns.sum(axis=1)
     return 0.5 - 0.5 * np.tanh(margins / (2 * SURPRISE_SCALE))
 
 
-def quantised(ratios: Floats, counts: Floats) -> Weights:
+def teach_rare_words(weights: Weights, evidence: Evidence, spam: bool) -> None:
+    """Without the counts: weigh a message's rare words as if only this message had taught them."""
+    slots = evidence.features >> SLOT_SHIFT
+    rare = slots[(slots < _FIRST_FACT) & (weights[slots] % 2 == 0)]
+    counts = np.array([[not spam, spam]], np.float32)
+    weights[rare] = _quantised(_word_weights(counts, np.float32(1)), counts)
+
+
+def _word_weights(counts: Floats, spam_scale: Floats | np.float32) -> Floats:
+    return multinomial_log_ratios(counts[:, 1] * spam_scale, counts[:, 0] / spam_scale, SMOOTHING)
+
+
+def _quantised(ratios: Floats, counts: Floats) -> Weights:
+    """To int8: even for a rare feature and odd for a common one, so that 0 means unknown."""
     common = counts[:, 0] + counts[:, 1] > RARE_COUNT
-    halves = np.rint((ratios * (1 / WEIGHT_UNIT) - common) * 0.5).clip(-63, 63).astype(np.int8)
-    return halves * 2 + common
+    halves = ratios * np.float32(0.5 / WEIGHT_UNIT)
+    halves -= common * np.float32(0.5)
+    weights: Weights = np.rint(halves, out=halves).clip(-63, 63, out=halves).astype(np.int8)
+    weights *= 2
+    weights += common
+    return weights

@@ -1,6 +1,6 @@
 """Stage 1: from the weights of a message's features to a naive Bayes score for each node.
 
-Words in one field are far from independent. So a field's sum is divided by a root of its feature
+Words in one field are far from independent. So a field's sum is divided by the root of its feature
 count, and all fields but the text level off, so that none decides alone.
 """
 
@@ -15,11 +15,15 @@ from bayesmilter.model.likelihoods import Floats
 SLOT_SHIFT = 9
 SLOTS = 1 << (32 - SLOT_SHIFT)
 WEIGHT_UNIT = 1 / 32  # a stored weight is an int8 of these
-COUNT_EXPONENT = 0.45
-MAX_DILUTION = 2.0  # unknown words at most double the count, so that nonsense can't drown the rest
+IMAGINED_FEATURES = 10  # added to each count, so that a few words say little
+MAX_DILUTION = 1.6  # unknown words raise the count by this factor at most, so nonsense can't drown the rest
 FIELD_CEILING = 4.0
-FACT_SCALE = 0.5
-PASSAGE_PENALTY = 4.0
+# These fields repeat each other, or say more of the sender's software than of the sender.
+FIELD_SCALES = {"link": 0.7, "route": 0.7, "sender's network": 0.7, "header": 0.5, "markup": 0.4}
+FACT_SCALE = 0.6
+PASSAGE_PENALTY = 2.0
+PASSAGE_ONSET = 1.8
+PASSAGE_SLOPE = 4.0
 
 # The columns of a score are the nodes, but with the keywords' header field apart, at the end.
 KEYWORDS = NODES.index("keywords")
@@ -35,15 +39,15 @@ _BLOCK_CELLS = np.zeros(1 << (32 - BLOCK_SHIFT), np.intp)
 for _cell, _field in enumerate(FIELDS[1:], MARKS):
     _BLOCK_CELLS[_field.blocks] = _cell
 _BLOCK_CELLS[FACTS_BLOCK] = _FIRST_FACT_CELL
+CELL_GROUPS = np.eye(len(FIELDS) + 1)[[0] * MARKS + list(range(1, len(FIELDS))) + [-1] * len(NODES)]
 
 # A view is the cells that are scored together: each run of eighths, whole text first, then each other cell.
 _RUNS = [(0, MARKS)] + [(a, b) for a in range(MARKS) for b in range(a + 1, MARKS + 1) if b - a < MARKS]
 _SPANS = np.array(_RUNS + [(cell, cell + 1) for cell in range(MARKS, CELLS)])
 _VIEWS = ((np.arange(CELLS)[:, None] >= _SPANS[:, 0]) & (np.arange(CELLS)[:, None] < _SPANS[:, 1])) * 1.0
-_PENALTIES = np.array([0] + [PASSAGE_PENALTY] * (len(_RUNS) - 1))
 _FIELD_COLUMNS = [HEADERS if field is layout.HEADERS else NODES.index(field.node) for field in FIELDS[1:]]
 _TO_COLUMNS = np.eye(COLUMNS)[_FIELD_COLUMNS + list(range(len(NODES)))]
-_SCALES = np.array([1.0] * (len(FIELDS) - 1) + [FACT_SCALE] * len(NODES))
+_SCALES = np.array([FIELD_SCALES.get(field.name, 1) for field in FIELDS[1:]] + [FACT_SCALE] * len(NODES))
 
 
 def cells_of(features: Features) -> NDArray[np.intp]:
@@ -63,9 +67,11 @@ def column_scores(cells: NDArray[np.intp], weights: Weights, messages: int = 1) 
         )
     )
     sums, known, counts = tallies.reshape(3, messages, CELLS) @ _VIEWS
-    scores = sums * WEIGHT_UNIT / (np.minimum(counts, MAX_DILUTION * known) + 1) ** COUNT_EXPONENT
+    scores = sums * WEIGHT_UNIT / np.sqrt(np.minimum(counts, MAX_DILUTION * known) + IMAGINED_FEATURES)
     fields = FIELD_CEILING * np.tanh(scores[:, len(_RUNS) :] * _SCALES / FIELD_CEILING)
     columns: Floats = fields @ _TO_COLUMNS
-    # Spam stays spam with harmless text around it, so the worst passage may speak for the whole.
-    columns[:, KEYWORDS] += (scores[:, : len(_RUNS)] - _PENALTIES).max(axis=1)
+    # Spam stays spam with harmless text around it, so a plainly spammy passage speaks for the whole.
+    worst = scores[:, 1 : len(_RUNS)].max(axis=1)
+    passage = np.minimum(worst - PASSAGE_PENALTY, PASSAGE_SLOPE * (worst - PASSAGE_ONSET))
+    columns[:, KEYWORDS] += np.maximum(scores[:, 0], passage)
     return columns

@@ -31,4 +31,4 @@ class Stage2(Struct, frozen=True):
         return envelope + content + low + (y - row) * (high - low)
 
 
-UNFITTED = Stage2(1.0, 1.0, 0.0, [])
+UNFITTED = Stage2(1.2, 1.2, 0.0, [])

@@ -97,7 +97,7 @@ class Session:
             envelope = Envelope(sender, recipients, client, time())
         elif hop := first_untrusted_hop(submission.values("received"), config.site):
             client = hop.client
-            envelope = Envelope(sender, recipients, client, hop.arrival, hop.depth)
+            envelope = Envelope(sender, recipients, client, hop.arrival)
         else:
             return Arrival(Envelope(sender, recipients, None, None), relayed)
         name = self._dns.name(client)

@@ -1,7 +1,7 @@
 """Scores each message and then learns it, from an empty model, as a site that labels all its mail would."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -18,21 +18,22 @@ from bayesmilter.training.build import Sample
 REFIT_GROWTH = 1.1  # stage 2 is fitted again whenever the samples have grown by this factor
 
 
-def online_scores(samples: Sequence[Sample], prior: Prior) -> list[Score]:
+def online_scores(samples: Sequence[Sample], prior: Prior, unlearned: Container[int] = ()) -> list[Score]:
+    """The samples at the `unlearned` positions are only scored."""
     learner = Learner()
-    spam = np.array([sample.spam for sample in samples], bool)
-    columns = np.zeros((len(samples), COLUMNS))
+    spam, columns = np.zeros(len(samples), bool), np.zeros((len(samples), COLUMNS))
     parameters = Parameters(UNFITTED, finding_weights(Counter(), Counter()))
     scores = []
-    spam_seen, next_fit = 0, 1.0
-    for seen, sample in enumerate(samples):
+    seen, spam_seen, next_fit = 0, 0, 1.0
+    for position, sample in enumerate(samples):
         if seen >= next_fit:
             stage2 = fit_stage2(columns[:seen], spam[:seen], np.ones(seen))
             parameters, next_fit = Parameters(stage2, parameters.findings), seen * REFIT_GROWTH
         batch, row = Batch([sample.evidence]), slice(seen, seen + 1)
-        columns[row] = learner.scores(batch)
+        columns[row], spam[row] = learner.scores(batch), sample.spam
         share = prior.site_share(ModelInfo("", seen - spam_seen, spam_seen))
         scores.append(parameters.score(columns[seen].tolist(), sample.evidence.findings, share))
-        learner.learn(batch, spam[row], surprise(columns[row], spam[row]))
-        spam_seen += sample.spam
+        if position not in unlearned:
+            learner.learn(batch, spam[row], surprise(columns[row], spam[row]))
+            seen, spam_seen = seen + 1, spam_seen + sample.spam
     return scores
