@@ -1,5 +1,8 @@
 """What the commands that change the training set share: they end with the new model written."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from bayesmilter.cli.output import warn
 from bayesmilter.config import Config
 from bayesmilter.model.info import model_path, serving_info
@@ -9,9 +12,12 @@ from bayesmilter.store.samples import count_samples
 from bayesmilter.store.schema import counter, open_training_set
 
 
-def open_for_change(config: Config) -> Database:
+@contextmanager
+def open_for_change(config: Config) -> Iterator[Database]:
+    """While any command holds the lock "change", the service builds no model of its half-done work."""
     local_model_id(config.state_dir)  # a newer release's model is refused before anything changes
-    return open_training_set(config)
+    with open_training_set(config) as database, database.lock("change", shared=True):
+        yield database
 
 
 def write_new_model(database: Database, config: Config, *, rebuild: bool = False, force: bool = False) -> int:

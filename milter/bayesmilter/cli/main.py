@@ -20,6 +20,9 @@ COMMANDS = {
     "forget": "remove messages from the training set",
     "lessons": "list who taught what",
     "undo": "take back a batch, a user's lessons, or all since a date",
+    "backup": "write the training set to one file",
+    "restore": "replace the training set with a backup",
+    "migrate": "move this host's SQLite data to the PostgreSQL in the config",
     "score": "print each message's probability of being spam",
     "starter": "build a starter model from a labelled corpus",
 }

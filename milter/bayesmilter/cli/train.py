@@ -7,16 +7,16 @@ from itertools import chain, islice
 
 from bayesmilter.cli import mailboxes
 from bayesmilter.cli.changes import open_for_change, write_new_model
-from bayesmilter.cli.output import shown_time, warn
+from bayesmilter.cli.output import warn
 from bayesmilter.cli.sources import MailInput, add_source_arguments
 from bayesmilter.config import Config
 from bayesmilter.mail.mailboxes.labelled import Source
-from bayesmilter.store.samples import usual_dates
+from bayesmilter.store.samples import drawn_dates
 from bayesmilter.store.standing import ADMINISTRATOR, Kind
 from bayesmilter.store.teaching import Lesson, Tally, teach
+from bayesmilter.training.evaluation.dates import date_mismatch
 from bayesmilter.training.reading import Reading
 
-DATES_APART_SECONDS = 30 * 86400
 _OPTIONS = {False: "--ham", True: "--spam", None: "--index"}
 
 
@@ -49,8 +49,8 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
         tally = teach(database, config.site, _lessons(readings, kind, mail), note)
         unread = mail.finish()
         _report(tally, mail.failed)
-        if tally.learned and kind is Kind.BULK:
-            _warn_of_dates(*usual_dates(database))
+        if tally.learned and kind is Kind.BULK and (mismatch := date_mismatch(*drawn_dates(database))):
+            warn(mismatch)
         return write_new_model(database, config, force=arguments.force) or unread
 
 
@@ -92,12 +92,3 @@ def _report(tally: Tally, failed: int) -> None:
     if tally.refreshed:
         counts += f"; {tally.refreshed} refreshed"
     print(counts if tally.batch is None else f"{counts} (batch {tally.batch})", flush=True)
-
-
-def _warn_of_dates(ham: tuple[float, float] | None, spam: tuple[float, float] | None) -> None:
-    if ham and spam and max(ham[0], spam[0]) - min(ham[1], spam[1]) > DATES_APART_SECONDS:
-        spans = [" to ".join(shown_time(end).split()[0] for end in span) for span in (ham, spam)]
-        warn(
-            f"most ham is from {spans[0]}, and most spam from {spans[1]}. The model may learn the time "
-            "instead of the class; train both from the same months"
-        )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bayesmilter.config import Config
 from bayesmilter.store.database import Database, Schema, StoreError
-from bayesmilter.store.sqlite import SqliteDatabase
+from bayesmilter.store.sqlite import open_file
 
 PATIENCE_SECONDS = 600.0
 
@@ -15,7 +15,7 @@ def connect(
 ) -> Database:
     """`patience` limits the wait for another writer. Without `create`, nothing new appears in `state_dir`."""
     if config.store is None:
-        return SqliteDatabase(sqlite_path(config.state_dir, schema), schema, create=create, patience=patience)
+        return open_file(sqlite_path(config.state_dir, schema), schema, patience, create=create)
     if not find_spec("psycopg"):
         raise StoreError("the config's `store` needs psycopg; install `bayesmilter[postgresql]`")
     from bayesmilter.store.postgresql import PostgresDatabase

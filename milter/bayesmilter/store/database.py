@@ -110,10 +110,10 @@ class Database(ABC):
                 self.insert(table, rows)
 
     @abstractmethod
-    def lock(self, name: str, *, wait: bool = True) -> AbstractContextManager[bool]:
+    def lock(self, name: str, *, wait: bool = True, shared: bool = False) -> AbstractContextManager[bool]:
         """A lock among all users of the database, which yields whether we got it. It dies with its holder."""
 
-    def _check_format(self) -> bool:
+    def has_tables(self) -> bool:
         """Whether our tables exist. Refuses those of a later release."""
         if not self._has_table("formats"):
             return False
@@ -125,7 +125,7 @@ class Database(ABC):
             )
         return version is not None
 
-    def _create_tables(self) -> None:
+    def create_tables(self) -> None:
         with self.writing():
             self.execute(
                 "CREATE TABLE IF NOT EXISTS formats (name TEXT PRIMARY KEY, version INTEGER NOT NULL)"

@@ -45,23 +45,24 @@ class PostgresDatabase(Database):
             raise StoreUnreachableError(self._described(error)) from error
         self._connection.adapters.register_dumper(bool, Int8BinaryDumper)
         self.execute(_SESSION)
-        if not self._check_format():
+        if not self.has_tables():
             with self.lock("set-up"):
-                if not self._check_format():
-                    self._create_tables()
+                if not self.has_tables():
+                    self.create_tables()
 
     @contextmanager
-    def lock(self, name: str, *, wait: bool = True) -> Iterator[bool]:
+    def lock(self, name: str, *, wait: bool = True, shared: bool = False) -> Iterator[bool]:
+        call = f"{'_shared' if shared else ''}({_key(name)})"
         if wait:
-            self.execute(f"SELECT pg_advisory_lock({_key(name)})")
-        elif not self.value(f"SELECT pg_try_advisory_lock({_key(name)})"):
+            self.execute(f"SELECT pg_advisory_lock{call}")
+        elif not self.value(f"SELECT pg_try_advisory_lock{call}"):
             yield False
             return
         try:
             yield True
         finally:
             with suppress(StoreUnreachableError):  # the lock went with the connection
-                self.execute(f"SELECT pg_advisory_unlock({_key(name)})")
+                self.execute(f"SELECT pg_advisory_unlock{call}")
 
     def _dialect(self, sql: str) -> str:
         return sql.replace("%", "%%").replace("?", "%s")

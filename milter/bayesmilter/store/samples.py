@@ -66,11 +66,8 @@ def update_samples(
     database.insert("samples", [(key, *astuple(after[key]), revision) for key in sorted(changed)])
 
 
-def usual_dates(database: Database) -> list[tuple[float, float] | None]:
-    """For ham and for spam, the span that holds the dates of all but the oldest and the newest tenth."""
-    spans: list[tuple[float, float] | None] = []
-    for spam in (0, 1):
-        query = "SELECT dated FROM samples WHERE spam = ? ORDER BY identity LIMIT ?"
-        dates = sorted(date for (date,) in database.rows(query, [spam, DATES_DRAWN]))
-        spans.append((dates[len(dates) // 10], dates[-1 - len(dates) // 10]) if dates else None)
-    return spans
+def drawn_dates(database: Database) -> list[list[float]]:
+    """For ham and for spam, a fair draw of the dates of the samples that have one."""
+    query = """SELECT samples.dated FROM samples JOIN lessons ON lessons.id = lesson
+               WHERE samples.spam = ? AND samples.dated < taught ORDER BY samples.identity LIMIT ?"""
+    return [[date for (date,) in database.rows(query, [spam, DATES_DRAWN])] for spam in (0, 1)]

@@ -28,6 +28,7 @@ TRAINING = Schema(
     },
     indexes={
         "lessons_by_identity": "lessons (identity)",
+        "corrections_by_teacher": "lessons (teacher, taught) WHERE kind = 2",
         "corrections_by_revision": "samples (revision) WHERE kind = 2",
     },
 )

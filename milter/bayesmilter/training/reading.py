@@ -41,20 +41,20 @@ class Reading(Struct, frozen=True, gc=False):
 
 def read_evidence(entries: Iterable[Entry], site: Site) -> Iterator[Reading | Failure]:
     """One result for each labelled entry, in order."""
+    return map_messages(lambda entry, message: reading_of(entry, message, site), entries, site)
 
-    def reading(entry: Entry, message: Message) -> Reading:
-        return Reading(
-            name=entry.name,
-            spam=bool(entry.spam),
-            user=entry.user,
-            identity=message.identity,
-            arrival=arrival_of(message),
-            blob=extract(message, site).to_bytes(),
-            is_gtube=message.is_gtube,
-            is_empty=not message.headers and not message.body,
-        )
 
-    return map_messages(reading, entries, site)
+def reading_of(entry: Entry, message: Message, site: Site) -> Reading:
+    return Reading(
+        name=entry.name,
+        spam=bool(entry.spam),
+        user=entry.user,
+        identity=message.identity,
+        arrival=arrival_of(message),
+        blob=extract(message, site).to_bytes(),
+        is_gtube=message.is_gtube,
+        is_empty=not message.headers and not message.body,
+    )
 
 
 def map_messages(

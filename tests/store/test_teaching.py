@@ -1,0 +1,133 @@
+import random
+
+import numpy as np
+from msgspec.structs import replace
+
+from bayesmilter.features.evidence import Evidence
+from bayesmilter.mail.site import Site
+from bayesmilter.store.history import Selection, forget, list_lessons, undo
+from bayesmilter.store.retention import expire
+from bayesmilter.store.samples import all_samples, count_samples
+from bayesmilter.store.schema import counter
+from bayesmilter.store.standing import Kind
+from bayesmilter.store.teaching import Lesson, Tally, teach
+
+SITE = Site()
+DNS_FINDINGS = b"\x01\x00\x01\x00"
+
+
+def evidence(*features, findings=bytes(4)):
+    return Evidence(np.array(features, np.uint32), findings).to_bytes()
+
+
+def lesson(number, spam=False, teacher="ann", kind=Kind.BULK, copy=0, **more):
+    return Lesson(number.to_bytes(16), evidence(number, copy), spam, teacher, kind, **more)
+
+
+def contents(database):
+    with database.reading():
+        return list(all_samples(database))
+
+
+def test_counts_and_that_a_second_run_changes_nothing(database):
+    assert teach(database, SITE, [lesson(1), lesson(2), lesson(1)], "") == Tally(2, 1, batch=1)
+    revision = counter(database, "revision")
+    assert teach(database, SITE, [lesson(1), lesson(2)], "") == Tally(duplicate=2)
+    assert counter(database, "revision") == revision
+    assert teach(database, SITE, [lesson(1, True, "bob", Kind.CORRECTION)], "") == Tally(
+        relabelled=1, batch=2
+    )
+    assert teach(database, SITE, [lesson(1)], "") == Tally(overruled=1)
+    assert count_samples(database) == (1, 1)
+
+
+def test_undoing_leaves_what_the_other_lessons_alone_give_in_any_order(database):
+    chance = random.Random(5)
+    for _ in range(20):
+        lessons = [
+            lesson(
+                chance.randrange(5),
+                spam=chance.random() < 0.5,
+                teacher=chance.choice("abc"),
+                kind=chance.choice([Kind.BULK, Kind.CORRECTION]),
+                copy=chance.randrange(3),
+                live=chance.random() < 0.2,
+                taught=1000.0 + number,
+            )
+            for number in range(30)
+        ]
+        for each in lessons:
+            teach(database, SITE, [each], "")
+        undo(database, Selection(teacher="b"))
+        undo(database, Selection(since=1020.0))
+        after_undo = contents(database)
+        undo(database, Selection())
+        for teacher in "ca":
+            teach(database, SITE, [each for each in lessons[:20] if each.teacher == teacher], "")
+        assert contents(database) == after_undo
+        forget(database, [each.identity for each in lessons])
+        assert [database.value(f"SELECT count(*) FROM {t}") for t in ("lessons", "evidence", "batches")] == [
+            0
+        ] * 3
+
+
+def test_of_two_copies_the_same_one_is_kept_whichever_came_first(database):
+    results = []
+    for copies in ((1, 2), (2, 1)):
+        for copy in copies:
+            teach(database, SITE, [lesson(1, copy=copy)], "")
+        results.append(contents(database))
+        undo(database, Selection())
+    assert results[0] == results[1]
+
+
+def test_evidence_from_delivery_is_used_until_its_lesson_is_undone(database):
+    teach(database, SITE, [lesson(1, True)], "")
+    before = contents(database)
+    live = replace(
+        lesson(1, True, "bob", Kind.CORRECTION), evidence=evidence(7, findings=DNS_FINDINGS), live=True
+    )
+    batch = teach(database, SITE, [live], "").batch
+    assert contents(database) == [(live.evidence, 1, Kind.CORRECTION)]
+    assert undo(database, Selection(batch=batch)) == 1
+    assert contents(database) == before
+
+
+def test_a_later_extractor_refreshes_a_sample_and_keeps_its_dns(database):
+    old = b"\0" + evidence(7, findings=DNS_FINDINGS)[1:]
+    teach(database, SITE, [replace(lesson(1, teacher="bob"), evidence=old, live=True)], "")
+    assert teach(database, SITE, [lesson(1)], "").refreshed == 1
+    assert contents(database) == [(evidence(1, 0, findings=DNS_FINDINGS), 0, Kind.BULK)]
+
+
+def test_new_site_settings_refresh_a_sample(database):
+    teach(database, SITE, [lesson(1)], "")
+    behind_relay = Site(trusted_relays=("192.0.2.1",))
+    assert teach(database, behind_relay, [lesson(1, copy=9)], "") == Tally(duplicate=1, refreshed=1)
+    assert contents(database)[0][0] == evidence(1, 9)
+
+
+def test_a_teachers_name_is_kept_as_harmless_text(database):
+    teach(database, SITE, [lesson(1, teacher="a'\0\x1b\udcff%?")], "x\ny")
+    [summary] = list_lessons(database, Selection())
+    assert (summary.teacher, summary.note, summary.ham) == (r"a'\x00\x1b\udcff%?", r"x\ny", 1)
+
+
+def numbers(database):
+    return {int.from_bytes(identity) for (identity,) in database.rows("SELECT identity FROM samples")}
+
+
+def test_the_size_limit_takes_the_oldest_of_the_larger_class_but_no_correction(database):
+    ham = [lesson(n, kind=Kind.CORRECTION if n == 1 else Kind.BULK, dated=100.0 + n) for n in range(1, 21)]
+    guess = lesson(21, kind=Kind.SELF_TRAINING, dated=500.0)
+    teach(database, SITE, [*ham, guess, *(lesson(n, True, dated=1.0) for n in (31, 32, 33))], "")
+    assert expire(database, 10, None) == 14
+    assert numbers(database) == {1, *range(15, 21), 31, 32, 33}
+
+
+def test_the_age_limit_keeps_enough_of_each_class(database, monkeypatch):
+    monkeypatch.setattr("bayesmilter.store.retention.KEPT_AT_ANY_AGE", 3)
+    ham = [lesson(n, kind=Kind.CORRECTION if n == 1 else Kind.BULK, dated=float(n)) for n in range(1, 11)]
+    teach(database, SITE, [*ham, *(lesson(n, True, dated=n / 100) for n in range(31, 36))], "")
+    expire(database, 100, oldest_date=7)
+    assert numbers(database) == {1, 7, 8, 9, 10, 33, 34, 35}
