@@ -12,14 +12,14 @@ CACHE = Path.home() / ".cache" / "bayesmilter-rigs"
 DOVECOT = ("dovecot-core", "dovecot-imapd", "dovecot-lmtpd", "dovecot-sieve")
 # Two groups, because apt refuses to plan two mail servers at once.
 SERVERS = (
-    ("postfix", "opendkim", "opendkim-tools", "openssl", "prometheus", "postgresql", *DOVECOT),
+    ("postfix", "opendkim", "opendkim-tools", "openssl", "prometheus", "postgresql", "systemd", *DOVECOT),
     ("sendmail-bin", "sendmail-cf", "m4"),
 )
 
 
 def servers_tree():
     """This release's servers, with those of their dependencies that the machine lacks."""
-    return _cached_tree(SERVERS, lambda folder: [])
+    return _cached_tree(SERVERS, _machine_options)
 
 
 def debian13_tree():
@@ -61,6 +61,11 @@ def _unpack(folder):
         files = subprocess.check_output(["dpkg-deb", "--fsys-tarfile", package])
         subprocess.run(["tar", "-x", "--keep-directory-symlink", "-C", tree], input=files, check=True)
     return tree
+
+
+def _machine_options(folder):
+    subprocess.run(["apt-get", "-qq", "update"])  # an unrelated source may be out of reach
+    return []
 
 
 def _debian13_options(folder):

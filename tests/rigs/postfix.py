@@ -1,5 +1,6 @@
 """A private Postfix that delivers all mail for example.org to one Maildir, and nothing elsewhere."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -69,7 +70,10 @@ class Postfix(ServerProcess, MailServer):
 
     def command(self, *words, stdin=None):
         """The output of postconf, postsuper, postqueue, sendmail and the like."""
-        return subprocess.check_output(words, input=stdin, env=self.environment).decode()
+        self._age_config()
+        output = subprocess.check_output(words, input=stdin, env=self.environment)
+        self._age_config()
+        return output.decode()
 
     def smtp(self, ip="203.0.113.7", host="mx.example.net", *, helo=None, login=None):
         """An SMTP session that Postfix takes to be from `ip`, with the confirmed name `host` (or None)."""
@@ -82,9 +86,25 @@ class Postfix(ServerProcess, MailServer):
         session.ehlo()
         return session
 
+    @contextlib.contextmanager
+    def as_default_instance(self):
+        """Lets users other than root submit with `sendmail`, which trusts only /etc/postfix."""
+        default = Path("/etc/postfix/main.cf")
+        default.unlink(missing_ok=True)
+        default.write_text(f"alternate_config_directories = {self.config}\n")
+        try:
+            yield
+        finally:
+            default.unlink()
+
     def queued(self):
         """What `postqueue -j` lists. Held mail has the `queue_name` "hold"."""
         return [json.loads(line) for line in self.command("postqueue", "-j").splitlines()]
+
+    def _age_config(self):
+        """Postfix's programs wait for two seconds before they read a file that has just changed."""
+        for path in self.config.glob("*.cf"):
+            os.utime(path, (0, 0))
 
     def _lay_out(self, folder):
         self.config.mkdir(parents=True)
@@ -95,4 +115,5 @@ class Postfix(ServerProcess, MailServer):
         owners = {self.queue / name: "postfix" for name in QUEUES}
         for path, owner in (owners | {folder / "data": "postfix", folder / "mail": NOBODY}).items():
             path.mkdir()
-            shutil.chown(path, owner)
+            shutil.chown(path, owner, "postdrop")
+        (self.queue / "maildrop").chmod(0o1730)

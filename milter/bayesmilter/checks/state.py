@@ -1,0 +1,91 @@
+"""Checks the state folder, the model in it and the training set."""
+
+import os
+import pwd
+import shlex
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from bayesmilter.checks.finding import Finding, failure, ok, warning
+from bayesmilter.config import Config
+from bayesmilter.model.info import ModelError, model_path, serving_info
+from bayesmilter.store.database import StoreError
+from bayesmilter.store.publication import read_publication
+from bayesmilter.store.schema import open_training_set
+
+SERVICE_USER = "bayesmilter"
+OLD_MODEL_DAYS = 30
+SECONDS_A_DAY = 86400
+
+
+def check_state(config: Config) -> Iterator[Finding]:
+    folder = config.state_dir
+    if os.path.exists(folder) and not os.access(folder, os.R_OK | os.X_OK):
+        yield failure(f"this user may not read the state folder {folder}", "run this as root")
+        return
+    if folder.exists():
+        yield from _check_owners(folder)
+    yield from _check_model(folder)
+    yield from _check_training_set(config)
+
+
+def _check_owners(folder: Path) -> Iterator[Finding]:
+    owner = folder.stat().st_uid
+    if folder == Config().state_dir:
+        with suppress(KeyError):
+            owner = pwd.getpwnam(SERVICE_USER).pw_uid
+    name, quoted = _user_name(owner), shlex.quote(str(folder))
+    strangers = []
+    for path in (folder, *folder.iterdir()):
+        with suppress(FileNotFoundError):  # a running service has temporary files
+            if path.stat().st_uid != owner and path.name != "lost+found":
+                strangers.append(path)
+    if strangers:
+        yield failure(
+            f"{strangers[0]} has the wrong owner, so the service may be unable to use it",
+            f"chown -R {name} {quoted}",
+        )
+    elif folder.stat().st_mode & 0o007:
+        yield warning(f"any user may look into {folder}, which is as private as mail", f"chmod 700 {quoted}")
+    else:
+        yield ok(f"the state folder {folder} belongs to {name}")
+
+
+def _check_training_set(config: Config) -> Iterator[Finding]:
+    try:
+        with open_training_set(config, create=False) as database:
+            refusal = read_publication(database).refusal
+    except StoreError as error:
+        yield failure("the training set cannot be opened, so nothing is learned", str(error))
+        return
+    if refusal:
+        yield warning("the newest build is not served", refusal)
+
+
+def _user_name(uid: int) -> str:
+    try:
+        return pwd.getpwuid(uid).pw_name
+    except KeyError:
+        return str(uid)
+
+
+def _check_model(folder: Path) -> Iterator[Finding]:
+    try:
+        info = serving_info(folder)
+    except ModelError as error:
+        yield failure("the model cannot be loaded", str(error))
+        return
+    if info.shortfall:
+        yield warning(f"too few samples; {info.shortfall}", "bayesmilter train --ham FOLDER --spam FOLDER")
+    if info.is_starter:
+        return
+    days = int((time.time() - model_path(folder).stat().st_mtime) / SECONDS_A_DAY)
+    if days >= OLD_MODEL_DAYS:
+        yield warning(
+            f"the model {info.id} is old: it has learned nothing for {days} days",
+            "train it on recent mail, and check that your users' feedback arrives",
+        )
+    else:
+        yield ok(f"the model {info.id} has learned {info.ham} ham and {info.spam} spam")
