@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# The part of try_fresh_debian.sh that runs in its container, beside Debian's own Postfix.
+set -Eeuo pipefail
+[ "$(systemd-detect-virt --container)" = systemd-nspawn ] || { echo "only for try_fresh_debian.sh" >&2; exit 1; }
+trap 'echo "FAILED at line $LINENO: $BASH_COMMAND"; journalctl --no-pager -n 60' ERR
+export PAGER=cat PYTHONPATH=/root/rigs
+python=/opt/bayesmilter/bin/python
+config=/etc/bayesmilter/bayesmilter.toml
+
+eventually() {
+    for _ in $(seq 100); do "$@" && return; sleep 0.2; done
+    return 1
+}
+logged() { [ -n "$(journalctl --quiet --unit bayesmilter --grep "$1")" ]; }
+
+# verdict_is VERDICT EXPRESSION: sends a generated message through Postfix, and reads the delivered copy.
+verdict_is() {
+    rm -f /var/mail/admin
+    $python -c "import smtplib; from generated_mail import *
+smtplib.SMTP('127.0.0.1').sendmail('news@example.net', 'admin@localhost', $2.replace(b'\n', b'\r\n'))"
+    eventually test -s /var/mail/admin
+    [ "$(sed -n 's/^X-Spam-Verdict: //p' /var/mail/admin)" = "$1" ]
+}
+
+attach() {
+    bayesmilter check --postconf | sh
+    postfix reload
+}
+
+serve() {
+    rm -f /etc/resolv.conf
+    echo nameserver 127.0.0.1 >/etc/resolv.conf
+    dnsmasq --no-resolv --local=/#/ --listen-address=127.0.0.1 --bind-interfaces
+    systemctl is-active bayesmilter bayesmilter-release.timer postfix@-
+    attach
+    bayesmilter check
+    verdict_is spam 'simple(GTUBE, "X-Spam-Verdict: ham")'
+
+    echo "--- training as root"
+    $python -c "from pathlib import Path; from generated_mail import *
+write_mbox(Path('/root/ham'), map(ham, range(1100))); write_mbox(Path('/root/spam'), map(spam, range(200)))"
+    bayesmilter train --ham /root/ham --spam /root/spam
+    eventually verdict_is spam 'spam(900)'
+
+    echo "--- a reload, with holding on"
+    local supervisor
+    supervisor=$(systemctl show --value -p MainPID bayesmilter)
+    sed -i 's/^#hold = .*/hold = ["unsure"]/' $config
+    systemctl reload bayesmilter
+    eventually logged "reloaded the config"
+    [ "$(systemctl show --value -p MainPID bayesmilter)" = "$supervisor" ]
+    bayesmilter check | grep "^ok.*release.timer"
+    systemctl start bayesmilter-release.service
+
+    echo "--- a socket in the chroot"
+    install -d -o bayesmilter -g postfix -m 2750 /var/spool/postfix/bayesmilter
+    sed -i 's|^#listen = "inet.*|listen = "unix:/var/spool/postfix/bayesmilter/milter.sock"|' $config
+    systemctl restart bayesmilter
+    postconf smtpd_milters=
+    attach
+    bayesmilter check
+    verdict_is spam 'simple(GTUBE)'
+
+    echo "--- a crash"
+    systemctl kill --kill-whom=main --signal=KILL bayesmilter
+    eventually verdict_is spam 'simple(GTUBE)'
+    journalctl --no-pager --unit bayesmilter --output cat
+    systemd-analyze security --threshold=19 bayesmilter.service | tail -n 1
+    man bayesmilter | grep -c "bayesmilter train"
+}
+
+package() {
+    dpkg --install /opt/old.deb
+    serve
+    local before
+    before=$(cat $config; bayesmilter status --json)
+
+    echo "--- an upgrade"
+    dpkg --install /opt/new.deb
+    [ "$(cat $config; bayesmilter status --json)" = "$before" ]
+    verdict_is spam 'spam(900)'
+
+    echo "--- removed, with Postfix still pointed at us"
+    dpkg --remove bayesmilter
+    [ ! -e /opt/bayesmilter ]
+    [ "$(systemctl is-active bayesmilter || true)" = inactive ]
+    dpkg --install /opt/new.deb
+    [ "$(cat $config; bayesmilter status --json)" = "$before" ]
+    systemctl is-active bayesmilter
+
+    echo "--- state from a newer release"
+    systemctl stop bayesmilter
+    sed -i '1s/^bayesmilter model [0-9]*/bayesmilter model 999/' /var/lib/bayesmilter/model
+    $python -c "import sqlite3, sys
+for path in sys.argv[1:]:
+    database = sqlite3.connect(path); database.execute('UPDATE formats SET version = 999'); database.commit(); database.close()
+" /var/lib/bayesmilter/*.sqlite
+    before=$(cd /var/lib/bayesmilter; sha256sum model ./*.sqlite)
+    dpkg --install /opt/old.deb || true
+    { bayesmilter train --ham /root/ham 2>&1 || true; } | grep "newer bayesmilter"
+    logged "newer bayesmilter"
+    verdict_is "" 'simple("Hello.", "X-Spam-Verdict: ham")'
+
+    echo "--- purged"
+    dpkg --purge bayesmilter
+    [ ! -e /etc/bayesmilter ]
+    [ "$(cd /var/lib/bayesmilter; sha256sum model ./*.sqlite)" = "$before" ]
+}
+
+"$1"
+echo "PASSED: $1"
