@@ -61,6 +61,7 @@ def test_undoing_leaves_what_the_other_lessons_alone_give_in_any_order(database)
         undo(database, Selection(teacher="b"))
         undo(database, Selection(since=1020.0))
         after_undo = contents(database)
+        assert count_samples(database) == tuple(sum(row[1] == spam for row in after_undo) for spam in (0, 1))
         undo(database, Selection())
         for teacher in "ca":
             teach(database, SITE, [each for each in lessons[:20] if each.teacher == teacher], "")

@@ -4,6 +4,8 @@ The subcommand NAME is the module `cli/NAME.py`, with `add_arguments(parser)` an
 """
 
 import argparse
+import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -35,6 +37,8 @@ OUTPUT_CLOSED = 141
 def main(argv: list[str] | None = None) -> int:
     # We never use BLAS's threads: they slow the start, take signals meant for us and do not survive a fork.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = _dispatch(argv)
         sys.stdout.flush()
@@ -51,6 +55,7 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _dispatch(argv: list[str] | None) -> int:
+    gc.disable()  # imports make many objects and no garbage
     chosen = _top_parser().parse_args(argv)
     command = import_module(f"bayesmilter.cli.{chosen.command}")
     parser = command_parser(chosen.command)
@@ -58,7 +63,10 @@ def _dispatch(argv: list[str] | None) -> int:
 
     from bayesmilter.config import load_config
 
-    status: int = command.run(arguments, load_config(arguments.config))
+    config = load_config(arguments.config)
+    gc.freeze()  # nor need they be walked later, or on the way out
+    gc.enable()
+    status: int = command.run(arguments, config)
     return status
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from msgspec.structs import astuple
 
 from bayesmilter.store.database import Database, Row
-from bayesmilter.store.schema import advance
+from bayesmilter.store.schema import advance, counter, set_counter
 from bayesmilter.store.standing import Kind, Record, Standing, standing_of
 
 DATES_DRAWN = 500
@@ -15,8 +15,7 @@ _WITH_EVIDENCE = "SELECT data, spam, kind FROM samples JOIN evidence ON evidence
 
 def count_samples(database: Database) -> tuple[int, int]:
     """The numbers of ham and spam."""
-    [(total, spam)] = database.rows("SELECT count(*), coalesce(sum(spam), 0) FROM samples")
-    return total - int(spam), int(spam)
+    return counter(database, "ham"), counter(database, "spam")
 
 
 def all_samples(database: Database) -> Iterator[Row]:
@@ -61,6 +60,9 @@ def update_samples(
     if not gone and not changed:
         return
     revision = advance(database, "revision")
+    for name, spam in (("ham", False), ("spam", True)):
+        came, went = (sum(each.spam == spam for each in side.values()) for side in (after, before))
+        set_counter(database, name, counter(database, name) + came - went)
     outdated = [(key,) for key in (*gone, *changed) if key in before]
     database.execute_many("DELETE FROM samples WHERE identity = ?", outdated)
     database.insert("samples", [(key, *astuple(after[key]), revision) for key in sorted(changed)])

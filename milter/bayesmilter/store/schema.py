@@ -8,6 +8,7 @@ TRAINING = Schema(
     name="training",
     version=1,
     tables={
+        # "ham" and "spam" count the samples, so that `status` takes no longer as they grow.
         # "revision" counts the changes to samples; "batch" and "lesson" hand out ids that are never reused.
         "counters": "name TEXT PRIMARY KEY, value INTEGER NOT NULL",
         "batches": "id INTEGER PRIMARY KEY, taught REAL NOT NULL, note TEXT NOT NULL",

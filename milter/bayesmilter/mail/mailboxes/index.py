@@ -28,7 +28,7 @@ def _entries(path: str) -> Iterator[Entry]:
             match = _LINE.fullmatch(line)
             if not match:
                 raise MailboxError(f"{path}, line {number}: {_complaint(line)}")
-            name = match[2] or match[3]
+            name = os.fsdecode((match[2] or match[3]).encode(errors="surrogateescape"))  # in any locale
             file = name if name.startswith("/") else folder + name
             if "\\" in file and not os.path.exists(file):
                 file = file.replace("\\", "/")
