@@ -17,6 +17,7 @@ END
 
 cd "$(dirname "$(readlink -f "$0")")"
 export PYTHON=${PYTHON:-/usr/bin/python3}
+export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_USE_PEP517=1
 BUILD_PACKAGES=(ca-certificates gcc libc6-dev libmilter-dev python3 python3-dev python3-venv)
 TEST_PACKAGES=(debian-archive-keyring git iproute2 mount passwd procps util-linux)
 
@@ -63,7 +64,7 @@ need_venv() {
     say "Installing Python packages into $PWD/.venv (pyproject.toml lists them)"
     rm -f .venv/*.stamp
     "$PYTHON" -m venv .venv
-    .venv/bin/python -m pip install --quiet --disable-pip-version-check --editable "$2"
+    .venv/bin/python -m pip install --editable "$2"
     echo "$wanted" | tee .venv/run.stamp >"$stamp"
 }
 

@@ -10,9 +10,10 @@ cd "$(dirname "$0")/../.."
 
 chmod 755 "$root"
 "$PYTHON" -m venv "$home"
-"$home/bin/python" -m pip install --quiet --disable-pip-version-check '.[report,postgresql]'
+"$home/bin/python" -m pip install '.[report,postgresql]'
 mkdir -p "$prefix/bin" "$prefix/share/man/man1" "$prefix/share/bash-completion/completions"
-"$home/bin/python" -B config/package/describe.py man | gzip -9n >"$prefix/share/man/man1/bayesmilter.1.gz"
+"$home/bin/python" -B config/package/describe.py man >"$prefix/share/man/man1/bayesmilter.1"
+gzip -9n "$prefix/share/man/man1/bayesmilter.1"
 "$home/bin/python" -B config/package/describe.py bash >"$prefix/share/bash-completion/completions/bayesmilter"
 
 # A virtual environment's scripts name the folder that it was made in.

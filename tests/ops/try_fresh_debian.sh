@@ -78,7 +78,7 @@ git clone --quiet "$checkout" source/home/admin/bayesmilter
 inside source 'chown -R admin: /home/admin'
 as_admin() { inside source "runuser -l admin -c 'set -e; cd bayesmilter; $1'"; }
 as_admin './setup.sh run >../out 2>&1 &
-    until grep -q "listening on" ../out; do kill -0 $! || { cat ../out; exit 1; }; sleep 0.2; done
+    until grep -qs "listening on" ../out; do kill -0 $! || { cat ../out; exit 1; }; sleep 0.2; done
     cat ../out; grep "score -" ../out | sh; kill $!; wait $!'
 
 step "./setup.sh install, twice"

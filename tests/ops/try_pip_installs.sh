@@ -6,7 +6,7 @@ checkout=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
-export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_USE_PEP517=1
 [ "$(id -u)" = 0 ] && as_root=() || as_root=(sudo)
 
 find_python() {
