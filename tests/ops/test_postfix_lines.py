@@ -4,9 +4,12 @@ import os
 import signal
 import socket
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from bayesmilter.checks.mail_server_lines import postfix_lines, sendmail_lines
+from bayesmilter.config import Config
 from rigs.generated_mail import GTUBE, simple
 from rigs.opendkim import OpenDkim
 from rigs.waiting import free_port
@@ -171,3 +174,10 @@ def test_a_unix_socket_in_the_chroot(make_service, make_postfix):
 
     assert postfix.deliver(simple(GTUBE))["X-Spam-Verdict"] == "spam"
     service.command("check", env=postfix.environment)
+
+
+def test_the_manual_shows_the_real_lines():
+    manual = (Path(__file__).parents[2] / "docs/mail-servers.md").read_text()
+
+    for line in postfix_lines(Config()) + sendmail_lines(Config()):
+        assert f"    {line}\n" in manual
