@@ -9,18 +9,21 @@ from bayesmilter.features.reading import Reading
 from bayesmilter.mail.message import Message
 
 TEXT_BUDGET = 3000
+_HIDDEN_BUDGET = 700
 _SUBJECT_BUDGET = 200
 _HEADER_BUDGET = 50
 _MARKUP_BUDGET = 200
 _NAMED_ATTACHMENTS = 10
 _PREHEADER_LENGTH = 300  # newsletters hide a line or two for the inbox's preview
+_VISIBLE, _HIDDEN = range(layout.TEXT_PARTS), range(layout.HIDDEN_MARK, layout.MARKS)
 
 # Only what the sender wrote: headers added on delivery or by filters would give the label away.
-_SPELLED_HEADERS = ("x-mailer", "user-agent", "list-id", "precedence", "content-type")
+_SPELLED_HEADERS = ("x-mailer", "user-agent", "list-id", "precedence")
 _NOTED_HEADERS = frozenset((
     "in-reply-to", "references", "list-unsubscribe", "list-unsubscribe-post", "list-post", "errors-to",
     "dkim-signature", "thread-index", "mime-version", "content-disposition", "content-language",
-    "x-priority", "x-msmail-priority", "importance", "x-mimeole", "organization", "auto-submitted", "message-id",
+    "x-priority", "x-msmail-priority", "importance", "x-mimeole", "organization", "auto-submitted",
+    "message-id",
 ))  # fmt: skip
 _INVISIBLE = re.compile("[\u00ad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufe0f\ufeff]+")
 _RISKY_EXTENSIONS = frozenset(
@@ -33,12 +36,14 @@ def read_keywords(message: Message, reading: Reading) -> None:
     content = message.content
     subject = _plain(message.header("subject"), _SUBJECT_BUDGET)
     reading.words(layout.SUBJECT, subject)
-    reading.words(layout.TEXT, f"{subject} {_plain(content.text, TEXT_BUDGET)}".strip())
+    reading.words(layout.TEXT, f"{subject} {_plain(content.text, TEXT_BUDGET)}".strip(), _VISIBLE)
     reading.words(layout.MARKUP, " ".join(content.tags)[:_MARKUP_BUDGET])
     reading.name(layout.HEADERS, *content.types)
     reading.fact(layout.MALFORMED, content.malformed)
     if content.tags:
-        reading.fact(layout.HIDDEN_TEXT, content.hidden_length > _PREHEADER_LENGTH)
+        hidden = _plain(content.hidden_text, _HIDDEN_BUDGET).strip()
+        reading.words(layout.TEXT, hidden, _HIDDEN)
+        reading.fact(layout.HIDDEN_TEXT, len(hidden) > _PREHEADER_LENGTH)
     read_links(content.links, reading)
     _read_attachments(content.attachments, reading)
     _read_headers(message.fields, reading)
@@ -52,10 +57,10 @@ def _plain(text: str, budget: int) -> str:
     if len(text) > budget:
         text = " ".join(text.split())
     if len(text) > budget:
-        width = budget // layout.MARKS
-        starts = [(len(text) - width) * window // (layout.MARKS - 1) for window in range(layout.MARKS)]
+        width = budget // layout.TEXT_PARTS
+        starts = [(len(text) - width) * window // (layout.TEXT_PARTS - 1) for window in _VISIBLE]
         text = " ".join([text[start : start + width] for start in starts])
-    return (text if is_ascii else normalize("NFKC", text)[: budget + layout.MARKS]).lower()
+    return (text if is_ascii else normalize("NFKC", text)[: budget + layout.TEXT_PARTS]).lower()
 
 
 def _read_attachments(filenames: list[str], reading: Reading) -> None:

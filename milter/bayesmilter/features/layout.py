@@ -1,9 +1,9 @@
 """Where each kind of evidence lives among the 32-bit feature numbers.
 
 A feature's top 8 bits are its block, and each field owns a run of blocks. Its low 3 bits are a
-mark: which eighth of the text a word is in, or which node a fact speaks for. The bits between are
-a hash or, for a fact, its kind and value. Training sets hold these numbers, so nothing here may
-move: new fields take free blocks, and new facts go at the end.
+mark: which seventh of the text a word is in or that it is hidden, or which node a fact speaks for.
+The bits between are a hash or, for a fact, its kind and value. Training sets hold these numbers,
+so nothing here may move: new fields take free blocks, and new facts go at the end.
 """
 
 from enum import Enum, auto
@@ -14,6 +14,7 @@ NODES = ("date", "sender", "ip", "ip-given-sender", "cc", "bcc", "keywords")
 BLOCK_SHIFT = 24
 MARK_BITS = 3
 MARKS = 1 << MARK_BITS
+TEXT_PARTS = HIDDEN_MARK = MARKS - 1
 
 
 class Field(Struct, frozen=True):

@@ -37,16 +37,14 @@ class Reading:
         self.exact: list[int] = []
         self.names: dict[int, str] = {}
 
-    def words(self, field: Field, text: str) -> None:
+    def words(self, field: Field, text: str, marks: range = range(1)) -> None:
+        """The text is shared equally among the marks."""
         if not text:
             return
         start, shift = field.start, field.hash_shift
-        if field is TEXT:
-            self._offsets += [self._length + len(text) * mark // MARKS for mark in range(MARKS)]
-            self._places += [(shift, start | mark) for mark in range(MARKS)]
-        else:
-            self._offsets.append(self._length)
-            self._places.append((shift, start))
+        for part, mark in enumerate(marks):
+            self._offsets.append(self._length + len(text) * part // len(marks))
+            self._places.append((shift, start | mark))
         self._pieces.append(text)
         self._length += len(text) + len(BOUNDARY)
 

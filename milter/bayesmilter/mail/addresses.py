@@ -11,7 +11,7 @@ from bayesmilter.mail.domains import canonical_address
 # An address inside a quoted name, an encoded word or a comment is only text, so these match first.
 _ADDRESS = re.compile(
     rb"""
-      "[^"\\]*+(?:\\.[^"\\]*+)*+"(?!@)
+      "[^"\\]*+(?:\\.[^"\\]*+){0,20}+"(?!@)
     | =\?[^?\s]++\?[bBqQ]\?[^?\s]*+\?=
     | \([^()]*+\)
     | (<\s*+)? ((?:"[^"]*+"|[^\s<>(),;:"@]++) @ [^\s<>(),;"]++)

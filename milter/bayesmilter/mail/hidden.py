@@ -37,11 +37,11 @@ class Hiding(Enum):
     PALE = auto()
 
 
-def remove_hidden_text(tree: LexborHTMLParser) -> int:
-    """Return how many characters were removed."""
+def remove_hidden_text(tree: LexborHTMLParser) -> str:
+    """Return what was removed."""
     suspects = _hidden_by_rules(tree)
     tree.strip_tags(_NEVER_SHOWN, recursive=True)
-    for node in tree.css("[style],[hidden],font[color]"):
+    for node in tree.css("[style],[hidden],[color]"):
         if hiding := _hiding(_style(node)):
             suspects.append((node, hiding))
     hidden: dict[int, LexborNode] = {}
@@ -49,11 +49,10 @@ def remove_hidden_text(tree: LexborHTMLParser) -> int:
     for node, hiding in suspects:
         if hiding is not Hiding.PALE or _on_white(node):
             _collect_text(node, hiding, hidden, visited)
-    length = 0
+    removed = " ".join([text.text_content or "" for text in hidden.values()])
     for text in hidden.values():
-        length += len((text.text_content or "").strip())
         text.decompose()
-    return length
+    return removed
 
 
 def _style(node: LexborNode) -> str:
@@ -64,7 +63,7 @@ def _style(node: LexborNode) -> str:
     style = attributes.get("style") or ""
     if colour := attributes.get("color"):
         style += f";color:{colour}"
-    if background := attributes.get("bgcolor") or attributes.get("background"):
+    if background := attributes.get("background") or attributes.get("bgcolor"):
         style += f";background:{background}"
     return style[:_MAX_STYLE].lower()
 

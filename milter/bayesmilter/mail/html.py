@@ -23,18 +23,14 @@ class Link(Struct, frozen=True):
 
 class Page(Struct, frozen=True):
     text: str
-    hidden_length: int
+    hidden_text: str
     links: list[Link]
     tags: list[str]  # a sample of the start tags, with their attributes
-    tag_count: int
 
 
-def read_html(html: str, max_tags: int) -> Page:
-    tag_count = html.count("<")
-    if tag_count > max_tags:
-        html = "<".join(html.split("<", max_tags + 1)[:-1])
+def read_html(html: str) -> Page:
     tree = LexborHTMLParser(_BREAKING_TAG.sub(" <", html))
-    hidden_length = remove_hidden_text(tree)
+    hidden_text = remove_hidden_text(tree)
     links = [
         Link(target, anchor.text())
         for anchor in tree.tags("a")[: MAX_LINKS + 1]
@@ -42,4 +38,4 @@ def read_html(html: str, max_tags: int) -> Page:
     ]
     body = tree.body
     tags = _START_TAG.findall(html, 0, _SAMPLED_MARKUP)
-    return Page(body.text() if body else "", hidden_length, links, tags, tag_count)
+    return Page(body.text() if body else "", hidden_text, links, tags)

@@ -6,6 +6,7 @@ MAX_HEADER_BYTES = 512 << 10  # all headers together
 MAX_RECIPIENTS = 1000
 MAX_PARTS = 1000
 MAX_NESTING = 50
-MAX_TEXT_BYTES = 4 << 20  # the decoded text and HTML parts together
-MAX_TAGS = 20_000  # an HTML parser's time grows with the square of the unclosed ones
+# Of these two a part may take half of what is left, from its start and its end, so none hides the next.
+MAX_TEXT_CHARACTERS = 1 << 20
+MAX_TAGS = 30_000
 MAX_LINKS = 1000

@@ -91,12 +91,14 @@ def stored_message(raw: bytes, site: Site) -> Message:
     assert block
     end = block.end()
     head = raw[start : min(end, start + MAX_HEADER_BYTES)].replace(b"\r\n", b"\n")
-    lines = _HEADER_END.split(head, MAX_HEADERS)[:MAX_HEADERS]
-    split = [line.partition(b":") for line in lines if line]
+    lines = _HEADER_END.split(head, MAX_HEADERS)
+    split = [line.partition(b":") for line in lines[:MAX_HEADERS] if line]
     headers = [(name.rstrip().decode(), value) for name, _, value in split]
     blank_line = 2 if raw.startswith(b"\r\n", end) else raw.startswith(b"\n", end)
     body = raw[end + blank_line : end + blank_line + MAX_BODY_BYTES + 1]
     message = Message(headers, body, Envelope(None, (), None, None))
+    if end - start > MAX_HEADER_BYTES or any(lines[MAX_HEADERS:]):
+        message.limits_hit.add("headers")
     message.envelope = _recorded_envelope(message, site)
     return message
 

@@ -6,13 +6,14 @@ plain-text part can't speak for the HTML beside it.
 
 import re
 from binascii import a2b_base64
-from itertools import islice
+from itertools import groupby, islice
 
 from fast_mail_parser import MimeStructureError, ParseError, PyLazyMimePart, parse_email_tree
 
 from bayesmilter.mail.decoding import decode_text
 from bayesmilter.mail.html import Link, read_html
-from bayesmilter.mail.limits import MAX_LINKS, MAX_NESTING, MAX_PARTS, MAX_TAGS, MAX_TEXT_BYTES
+from bayesmilter.mail.limits import MAX_LINKS, MAX_NESTING, MAX_PARTS, MAX_TAGS, MAX_TEXT_CHARACTERS
+from bayesmilter.mail.taming import both_ends, outer_tags, tamed, without_inline_data
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
 _URL = re.compile(r"""://[^\s<>"']{1,500}""")
@@ -29,20 +30,20 @@ class Content:
     """What a body holds. `types` names each part's media type."""
 
     __slots__ = (
-        "_bytes_left", "_limits_hit", "_tags_left", "_texts",
-        "attachments", "hidden_length", "links", "malformed", "tags", "text", "types",
+        "_characters_left", "_limits_hit", "_tags_left", "_texts",
+        "attachments", "hidden_text", "links", "malformed", "tags", "text", "types",
     )  # fmt: skip
 
     def __init__(self, limits_hit: set[str], malformed: bool = False) -> None:
         self.text = ""
-        self.hidden_length = 0
+        self.hidden_text = ""
         self.links: list[Link] = []
         self.tags: list[str] = []
         self.attachments: list[str] = []
         self.types: list[str] = []
         self.malformed = malformed
         self._texts: list[str] = []
-        self._bytes_left = MAX_TEXT_BYTES
+        self._characters_left = MAX_TEXT_CHARACTERS
         self._tags_left = MAX_TAGS
         self._limits_hit = limits_hit
 
@@ -66,10 +67,11 @@ class Content:
             self.malformed = True
 
     def _read_shown_alternative(self, alternatives: list[PyLazyMimePart], depth: int) -> None:
-        # The last is the preferred one (RFC 2046, 5.1.4), but clients choose HTML wherever it stands.
+        # Clients choose HTML wherever it stands, but differ on which of two equal parts they show.
         texts = len(self._texts)
-        for alternative in sorted(reversed(alternatives), key=_display_rank):
-            self._read(alternative, depth + 1)
+        for _, equals in groupby(sorted(alternatives, key=_display_rank), _display_rank):
+            for alternative in equals:
+                self._read(alternative, depth + 1)
             if len(self._texts) > texts:
                 return
 
@@ -84,27 +86,33 @@ class Content:
         self._add(data, charset, part.content_type == "text/html")
 
     def _add(self, data: bytes, charset: str, is_html: bool) -> None:
-        if len(data) > self._bytes_left:
-            self._limits_hit.add("text")
-            data = data[: self._bytes_left]
-        self._bytes_left -= len(data)
         text = decode_text(data, charset)
+        if not text or text.isspace():
+            return
         if is_html:
-            page = read_html(text, self._tags_left)
-            if page.tag_count > self._tags_left:
+            text = without_inline_data(text)
+        if len(text) > self._characters_left // 2:
+            self._limits_hit.add("text")
+            text = both_ends(text, self._characters_left // 2)
+        self._characters_left -= len(text)
+        if is_html:
+            tag_count = text.count("<")
+            if tag_count > self._tags_left // 2:
                 self._limits_hit.add("tags")
-            self._tags_left = max(0, self._tags_left - page.tag_count)
+                tag_count = self._tags_left // 2
+                text = outer_tags(text, tag_count)
+            self._tags_left -= tag_count
+            page = read_html(tamed(text, tag_count))
             self.links += page.links
             self.tags += page.tags
-            self.hidden_length += page.hidden_length
+            self.hidden_text += page.hidden_text
             text = page.text
         elif "://" in text:
             self.links += [Link(url[0], "") for url in islice(_URL.finditer(text), MAX_LINKS + 1)]
         if len(self.links) > MAX_LINKS:
             self._limits_hit.add("links")
             del self.links[MAX_LINKS:]
-        if data and not data.isspace():
-            self._texts.append(text)
+        self._texts.append(text)
 
 
 def read_content(fields: dict[str, bytes], body: bytes, limits_hit: set[str]) -> Content:
@@ -158,5 +166,5 @@ def _repaired(raw: bytes) -> bytes:
 
 def _lenient_base64(data: bytes) -> bytes:
     """Skip foreign characters, and take padding as the end of a run (RFC 2045, 6.8)."""
-    runs = (_NOT_BASE64.sub(b"", run) for run in data[: 2 * MAX_TEXT_BYTES].split(b"=", MAX_TAGS))
+    runs = (_NOT_BASE64.sub(b"", run) for run in data[: 2 * MAX_TEXT_CHARACTERS].split(b"=", MAX_PARTS))
     return b"".join(a2b_base64(run[: len(run) - (len(run) % 4 == 1)] + b"==") for run in runs)

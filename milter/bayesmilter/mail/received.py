@@ -21,7 +21,8 @@ _FROM_CLAUSE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # Mail that Dovecot takes over LMTP, or that a site fetches, has already arrived.
-_DELIVERY = re.compile(rb"\swith\s+(?:LMTP|POP3|IMAP)")
+# A client can add such words to its own line, in an address, but can't take away the server's "SMTP".
+_DELIVERY = re.compile(rb"(?!.*\swith\s+\w*SMTP).*\swith\s+(?:LMTP|POP3|IMAP)", re.DOTALL)
 
 
 class Client(Struct, frozen=True):
@@ -39,7 +40,7 @@ def first_untrusted_hop(values: Iterable[bytes], site: Site) -> Hop | None:
     """Walk Received values from the top. Everything below the hop returned may be forged."""
     for value in values:
         client = parse_client(value)
-        if client and not site.trusts(client.address) and not _DELIVERY.search(value):
+        if client and not site.trusts(client.address) and not _DELIVERY.match(value):
             moment = parse_moment(value.rpartition(b";")[2])
             return Hop(client, moment.timestamp if moment else None)
     return None

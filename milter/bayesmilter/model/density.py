@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
-from bayesmilter.model.likelihoods import Floats
+from bayesmilter.model.likelihoods import Floats, probabilities_of
 from bayesmilter.model.stage1 import KEYWORDS
 from bayesmilter.model.stage2 import GRID_RADIUS, GRID_SIZE, UNFITTED, Stage2
 
@@ -32,7 +32,7 @@ def components(columns: Floats) -> Floats:
 
 def fit_stage2(columns: Floats, spam: NDArray[np.bool_], weights: Floats) -> Stage2:
     """`columns` are stage 1's scores of each sample from before it was learned."""
-    # A score from the first samples says little about the finished model, and one from a single class nothing.
+    # Early scores say little about the finished model, and nothing while it knew only one class.
     smaller_class = np.minimum(spam.cumsum(), (~spam).cumsum())
     weights = weights * (smaller_class > MIN_CLASS_SIZE) * np.sqrt(np.linspace(0, 1, len(spam)))
     spam_total, ham_total = weights[spam].sum(), weights[~spam].sum()
@@ -43,7 +43,7 @@ def fit_stage2(columns: Floats, spam: NDArray[np.bool_], weights: Floats) -> Sta
     envelope_scale, content_scale, offset = _fit_scales(points, spam, weights, sample_odds)
     points = points * (envelope_scale, content_scale) + (0, offset)
 
-    expected = _sigmoid(points.sum(axis=1) + sample_odds)
+    expected = probabilities_of(points.sum(axis=1) + sample_odds)
     spam_factor = _kernel_counts(points, weights * spam) / _kernel_counts(points, weights * expected)
     ham_factor = _kernel_counts(points, weights * ~spam) / _kernel_counts(points, weights * (1 - expected))
     plane = (1 - MIN_SLOPE) * (_AXIS[:, None] + _AXIS)
@@ -55,9 +55,9 @@ def _fit_scales(points: Floats, spam: NDArray[np.bool_], weights: Floats, sample
     """The scales and offset under which the labels are likeliest, by damped Newton steps."""
     inputs = np.column_stack((points, np.ones(len(points))))
     start = np.array([DEFAULT_SCALE, DEFAULT_SCALE, 0.0])
-    fitted = start / 2
+    fitted: Floats = start / 2
     for _ in range(_NEWTON_STEPS):
-        chances = _sigmoid(inputs @ fitted + sample_odds)
+        chances = probabilities_of(inputs @ fitted + sample_odds)
         slope = inputs.T @ (weights * (chances - spam)) + FIRMNESS @ (fitted - start)
         curvature = (inputs.T * (weights * chances * (1 - chances))) @ inputs + FIRMNESS
         step = np.linalg.solve(curvature, slope)
@@ -66,15 +66,11 @@ def _fit_scales(points: Floats, spam: NDArray[np.bool_], weights: Floats, sample
     return fitted
 
 
-def _sigmoid(log_odds: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(log_odds / 2)
-
-
 def _kernel_counts(points: Floats, weights: Floats) -> Floats:
     """How many samples lie under a kernel of height 1 at each point of the grid."""
     rows, columns = (np.rint(points).clip(-GRID_RADIUS, GRID_RADIUS) + GRID_RADIUS).astype(np.intp).T
     counts = np.bincount(rows * GRID_SIZE + columns, weights, GRID_SIZE**2).reshape(GRID_SIZE, GRID_SIZE)
-    smoothed: Floats = gaussian_filter(counts, BANDWIDTH, mode="constant")
+    smoothed: Floats = gaussian_filter(counts.astype(float), BANDWIDTH, mode="constant")
     return smoothed * (2 * np.pi * BANDWIDTH**2) + IMAGINED_SAMPLES
 
 
@@ -82,4 +78,5 @@ def _monotone(table: Floats) -> Floats:
     """Midway between the nearest rising tables above and below."""
     above = np.maximum.accumulate(np.maximum.accumulate(table, axis=0), axis=1)
     below = np.minimum.accumulate(np.minimum.accumulate(table[::-1, ::-1], axis=0), axis=1)[::-1, ::-1]
-    return (above + below) / 2
+    midway: Floats = (above + below) / 2
+    return midway

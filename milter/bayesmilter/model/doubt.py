@@ -44,4 +44,5 @@ class Doubt:
         return trust
 
     def _astray(self, scores: Floats, spam: Labels) -> Floats:
-        return np.where(spam, -1, 1) * (scores - self._midpoint) / self._reach
+        astray: Floats = np.where(spam, -1, 1) * (scores - self._midpoint) / self._reach
+        return astray

@@ -73,7 +73,8 @@ def content_id(head: bytes, weights: bytes | memoryview) -> str:
 
 
 def pack(head: bytes, weights: bytes | memoryview) -> bytes:
-    return b"%b %d %b\n%b\n%b" % (_MAGIC, FORMAT_VERSION, content_id(head, weights).encode(), head, weights)
+    first_line = b"%b %d %b" % (_MAGIC, FORMAT_VERSION, content_id(head, weights).encode())
+    return b"\n".join((first_line, head, weights))
 
 
 def unpack(data: bytes, name: object = "the model") -> tuple[ModelInfo, msgspec.Raw, memoryview]:

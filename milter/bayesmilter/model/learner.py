@@ -14,7 +14,7 @@ from bayesmilter.features.evidence import Evidence
 from bayesmilter.features.layout import BLOCK_SHIFT, FACT_VALUES, FACTS, FACTS_BLOCK, FIELDS
 from bayesmilter.model import stage1
 from bayesmilter.model.facts import fact_weights
-from bayesmilter.model.likelihoods import Floats, multinomial_log_ratios
+from bayesmilter.model.likelihoods import Floats, multinomial_log_ratios, probabilities_of
 from bayesmilter.model.stage1 import CELL_GROUPS, CELLS, SLOT_SHIFT, SLOTS, WEIGHT_UNIT, Weights
 
 SMOOTHING = 0.33
@@ -101,7 +101,8 @@ class Learner:
 
     def _spam_scales(self) -> Floats:
         """Spam's counts times these, and ham's divided by them, have equal totals."""
-        return np.sqrt(self._totals[0] / self._totals[1])
+        scales: Floats = np.sqrt(self._totals[0] / self._totals[1])
+        return scales
 
     def _trust(self) -> Floats:
         """A field that one class's samples lack tells where the samples came from, and not their class."""
@@ -113,7 +114,7 @@ class Learner:
 def surprise(columns: Floats, spam: Labels) -> Floats:
     """Near 0 for a sample that was judged right with ease, and near 1 for one that was misjudged."""
     margins = np.where(spam, 1, -1) * columns.sum(axis=1)
-    return 0.5 - 0.5 * np.tanh(margins / (2 * SURPRISE_SCALE))
+    return probabilities_of(-margins / SURPRISE_SCALE)
 
 
 def teach_rare_words(weights: Weights, evidence: Evidence, spam: bool) -> None:

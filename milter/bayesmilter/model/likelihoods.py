@@ -2,10 +2,12 @@
 
 from math import exp, log
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
+Floats = NDArray[np.floating[Any]]
 
 
 def bernoulli_log_ratios(in_spam: Floats, in_ham: Floats) -> Floats:
@@ -25,6 +27,11 @@ def gaussian_log_ratios(values: Floats, spam: tuple[Floats, Floats], ham: tuple[
     )
     ratios: Floats = spam_density - ham_density
     return ratios
+
+
+def probabilities_of(log_odds: Floats) -> Floats:
+    """`probability_of` for an array, where the last digits don't matter."""
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
 
 
 def log_odds_of(probability: float) -> float:

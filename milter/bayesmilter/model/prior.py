@@ -13,7 +13,7 @@ LIVE_MEMORY = 500  # the live estimate follows about this many messages
 
 class Prior(Struct, frozen=True, forbid_unknown_fields=True):
     spam_share: float | Literal["bounded", "training"] = "bounded"
-    domains: dict[str, float] = {}  # noqa: RUF012 (msgspec copies it)
+    domains: dict[str, float] = {}
     live: bool = False
     live_bounds: tuple[float, float] = (0.1, 0.9)
 

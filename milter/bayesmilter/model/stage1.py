@@ -9,7 +9,15 @@ from numpy.typing import NDArray
 
 from bayesmilter.features import layout
 from bayesmilter.features.evidence import Features
-from bayesmilter.features.layout import BLOCK_SHIFT, FACTS_BLOCK, FIELDS, MARKS, NODES
+from bayesmilter.features.layout import (
+    BLOCK_SHIFT,
+    FACTS_BLOCK,
+    FIELDS,
+    HIDDEN_MARK,
+    MARKS,
+    NODES,
+    TEXT_PARTS,
+)
 from bayesmilter.model.likelihoods import Floats
 
 SLOT_SHIFT = 9
@@ -32,7 +40,7 @@ COLUMNS = len(NODES) + 1
 
 Weights = NDArray[np.int8]
 
-# A cell is a field with a mark: one for each eighth of the text, each other field, and each node's facts.
+# A cell is a field with a mark: one for each part of the text, each other field, and each node's facts.
 _FIRST_FACT_CELL = MARKS + len(FIELDS) - 1
 CELLS = _FIRST_FACT_CELL + len(NODES)
 _BLOCK_CELLS = np.zeros(1 << (32 - BLOCK_SHIFT), np.intp)
@@ -41,8 +49,10 @@ for _cell, _field in enumerate(FIELDS[1:], MARKS):
 _BLOCK_CELLS[FACTS_BLOCK] = _FIRST_FACT_CELL
 CELL_GROUPS = np.eye(len(FIELDS) + 1)[[0] * MARKS + list(range(1, len(FIELDS))) + [-1] * len(NODES)]
 
-# A view is the cells that are scored together: each run of eighths, whole text first, then each other cell.
-_RUNS = [(0, MARKS)] + [(a, b) for a in range(MARKS) for b in range(a + 1, MARKS + 1) if b - a < MARKS]
+# A view is the cells that are scored together: the visible text, then each passage, then each other cell.
+# Hidden text is only ever a passage, so it can speak for spam and never for ham.
+_RUNS = [(0, TEXT_PARTS), (HIDDEN_MARK, MARKS)]
+_RUNS += [(first, first + size) for size in range(1, TEXT_PARTS) for first in range(TEXT_PARTS - size + 1)]
 _SPANS = np.array(_RUNS + [(cell, cell + 1) for cell in range(MARKS, CELLS)])
 _VIEWS = ((np.arange(CELLS)[:, None] >= _SPANS[:, 0]) & (np.arange(CELLS)[:, None] < _SPANS[:, 1])) * 1.0
 _FIELD_COLUMNS = [HEADERS if field is layout.HEADERS else NODES.index(field.node) for field in FIELDS[1:]]

@@ -34,7 +34,9 @@ def build_model(samples: Callable[[], Iterable[Sample]]) -> Model:
 
     doubt = _doubt(samples())
     learner = Learner()
-    columns, labels, trusts = [np.zeros((0, COLUMNS))], [np.zeros(0, bool)], [np.zeros(0)]
+    columns: list[Floats] = [np.zeros((0, COLUMNS))]
+    labels: list[Labels] = [np.zeros(0, bool)]
+    trusts: list[Floats] = [np.zeros(0)]
     findings: tuple[Counter[bytes], Counter[bytes]] = (Counter(), Counter())
     for group in _groups(samples()):
         batch, spam = _batch(group)
