@@ -92,6 +92,18 @@ def test_questions_are_merged_and_cached_until_their_ttl_ends(find, zone):
     wait_until(lambda: find("203.0.113.9").sender_domain == DomainCheck.OWN_SERVER)
 
 
+def test_a_late_answer_counts_although_the_question_was_repeated(zone):
+    checks = DnsChecks(Dns(nameservers=(zone.address,), timeout=3))
+    client = Client("192.0.2.80", "host.other.example", "")
+    for number in range(5):  # quick answers make c-ares impatient
+        checks.wait(client, None, checks.domain(f"d{number}.example", client.address))
+    zone.add("slow.example", "A", client.address)
+    zone.delay(0.9)
+    lookup = checks.domain("slow.example", client.address)
+    checks.wait(client, None, lookup)
+    assert findings_from(client, None, lookup, None).sender_domain == DomainCheck.OWN_SERVER
+
+
 def test_one_domain_cannot_make_us_ask_without_end(find, zone):
     for number in range(60):  # too many for UDP's 512 bytes
         zone.add("many.example", "MX", f"10 m{number}.many.example.")

@@ -131,10 +131,11 @@ def test_systemd_hears_of_each_state(make_service, workdir):
         assert next(news) == "STOPPING=1"
 
 
-def test_nothing_listens_beyond_loopback(service):
+def test_nothing_listens_but_the_two_configured_sockets(service):
     service.judge(simple())
     supervisor = psutil.Process(service.process.pid)
     sockets = [
         found for process in (supervisor, *supervisor.children()) for found in process.net_connections()
     ]
-    assert {found.laddr.ip for found in sockets} == {"127.0.0.1"}
+    listening = {f"{found.laddr.ip}:{found.laddr.port}" for found in sockets if found.status == "LISTEN"}
+    assert listening == {service.address.removeprefix("inet:"), service.metrics_address}

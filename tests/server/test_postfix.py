@@ -111,13 +111,14 @@ def test_many_messages_on_one_connection_share_nothing_and_never_stall(service, 
 
 def test_rules_and_holding(make_trained_service, postfix_for):
     rules = [
-        {"action": "allow", "senders": ["example.net"], "networks": ["192.0.2.0/24"]},
+        {"action": "allow", "senders": ["example.net"], "networks": ["192.0.2.0/24", "::1"]},
         {"action": "hold", "name": "odd", "recipients": ["sales@example.org"]},
         {"action": "reject", "senders": [".bad.example"]},
     ]
     service = make_trained_service(rules=rules, policy={"hold": ["spam"]}).start()
     postfix = postfix_for(service)
-    assert postfix.deliver(simple(GTUBE), ip="192.0.2.1")["X-Spam-Verdict"] == "ham"
+    for ip in ("192.0.2.1", "::1"):
+        assert postfix.deliver(simple(GTUBE), ip=ip)["X-Spam-Verdict"] == "ham"
     assert postfix.send(simple(author="a@mail.bad.example")).code == 550
     by_model = postfix.send(simple(GTUBE))
     by_rule = postfix.send(ham(5000, stored=False), "a@example.net", ["sales@example.org"])
@@ -127,7 +128,7 @@ def test_rules_and_holding(make_trained_service, postfix_for):
     assert "action=hold reason=rule:odd" in service.wait_for_log(by_rule.queue_id)
     postfix.command("postsuper", "-H", by_model.queue_id)
     postfix.command("postqueue", "-i", by_model.queue_id)
-    assert b"\nX-Spam-Verdict: spam\n" in postfix.delivered(2)[1].read_bytes()
+    assert b"\nX-Spam-Verdict: spam\n" in postfix.delivered(3)[2].read_bytes()
 
 
 def test_a_real_prometheus_sees_every_worker(make_trained_service, postfix_for, launch):

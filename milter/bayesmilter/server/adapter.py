@@ -51,7 +51,7 @@ REFERENCE_BITS = 48
 
 
 def open_placeholder(listener: socket.socket) -> int:
-    """Have libmilter open a socket like `listener` that nobody can reach, and return its descriptor.
+    """Have libmilter open a throwaway socket of `listener`'s family, and return its descriptor.
 
     libmilter cannot be given a socket, so a worker puts ours in that descriptor's place.
     """
@@ -60,7 +60,7 @@ def open_placeholder(listener: socket.socket) -> int:
         path = os.path.join(os.path.dirname(listener.getsockname()), f".{os.getpid()}")
         milter.setconn(f"unix:{path}")
     else:
-        milter.setconn("inet6:0@::1" if listener.family == socket.AF_INET6 else "inet:0@127.0.0.1")
+        milter.setconn("inet6:0@[::1]" if listener.family == socket.AF_INET6 else "inet:0@[127.0.0.1]")
     milter.register("bayesmilter")
     descriptor = os.dup(listener.fileno())  # the lowest free one, which libmilter is about to get
     os.close(descriptor)
@@ -70,6 +70,8 @@ def open_placeholder(listener: socket.socket) -> int:
         raise UserError("libmilter could not open a socket; it gives the reason to syslog") from None
     if path:
         os.unlink(path)
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), descriptor, inheritable=False)
     return descriptor
 
 
@@ -202,7 +204,7 @@ class Adapter:
         if decision is None:
             try:
                 arrival = session.arrival(submission, config)
-                client = arrival.envelope.client.address if arrival.envelope.client else client
+                client = arrival.address
                 decision, judgement = self._judge.hear(submission, arrival, config)
             except Exception as problem:
                 log.fault("internal", f"internal error: {log.described(problem)}")

@@ -31,6 +31,7 @@ class Line:
         self._incoming = select.poll()
         self._incoming.register(channel, select.POLLIN)
         signal.signal(signal.SIGTERM, self._stop)
+        signal.pthread_sigmask(signal.SIG_SETMASK, ())  # blocked since the fork
 
     def tick(self) -> bool:
         """Send a heartbeat, and wait a moment for news. False once the child should stop."""
@@ -69,7 +70,7 @@ class Child:
             try:
                 self.pid = os.fork()
                 if not self.pid:
-                    _live(row, main, Line(theirs, config), [self.channel, *unwanted])
+                    _live(row, lambda: main(Line(theirs, config)), [self.channel, *unwanted])
             finally:
                 signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         self.channel.setblocking(False)
@@ -105,7 +106,7 @@ class Child:
         return f"signal {-code}" if code < 0 else f"status {code}"
 
 
-def _live(row: int, main: Callable[[Line], None], line: Line, unwanted: list[socket.socket]) -> NoReturn:
+def _live(row: int, main: Callable[[], None], unwanted: list[socket.socket]) -> NoReturn:
     status = 1
     try:
         for inherited in unwanted:
@@ -115,10 +116,9 @@ def _live(row: int, main: Callable[[Line], None], line: Line, unwanted: list[soc
         # A terminal sends these to the whole group, and libmilter would stop at once on either.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
-        signal.pthread_sigmask(signal.SIG_SETMASK, ())
         shared_metrics.use_row(row)
         log.start_in_child()
-        main(line)
+        main()
         status = 0
     except BaseException as problem:
         log.fault("internal", f"internal error: {log.described(problem)}")

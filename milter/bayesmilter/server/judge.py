@@ -116,7 +116,7 @@ class Judge:
             recipients=recipients,
             all_recipients_known="recipients" not in submission.limits_hit,
             relayed=arrival.relayed,
-            origin=_origin(message, config) if config.rules else _NO_ORIGIN,
+            origin=_origin(message, arrival, config) if config.rules else _NO_ORIGIN,
             steady_probability=steady_probability,
         )
         judgement = Judgement(message, findings, evidence, score, facts.probability, model.info)
@@ -151,10 +151,9 @@ def warm_up(model: Model, config: Config) -> None:
     model.score(extract(message, config.site, _NO_FINDINGS))
 
 
-def _origin(message: Message, config: Config) -> Origin:
-    envelope = message.envelope
+def _origin(message: Message, arrival: Arrival, config: Config) -> Origin:
     return Origin(
-        client=envelope.client.address if envelope.client else "",
-        senders=tuple(filter(None, (envelope.sender, message.author))),
+        client=arrival.address,
+        senders=tuple(filter(None, (arrival.envelope.sender, message.author))),
         results=trusted_results(message, config.site),
     )

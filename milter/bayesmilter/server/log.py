@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 import traceback
+import warnings
 from collections import deque
 from pathlib import Path
 from types import TracebackType
@@ -54,11 +55,12 @@ def described(problem: BaseException) -> str:
 
 
 def start_in_child() -> None:
-    """Give a forked process a queue of its own, a thread to flush it, and its uncaught exceptions."""
+    """Give a forked process a queue of its own, a thread to flush it, and what Python itself would print."""
     global _dropped
     _lines.clear()
     _dropped = 0
     sys.excepthook = _uncaught
+    warnings.showwarning = _warned
     threading.excepthook = _uncaught_in_thread
     threading.Thread(target=_flush_forever, name="log", daemon=True).start()
 
@@ -120,6 +122,12 @@ def _flush_forever() -> None:
     while True:
         time.sleep(FLUSH_SECONDS)
         flush()
+
+
+def _warned(
+    message: object, category: type, filename: str, lineno: int, file: object = None, line: object = None
+) -> None:
+    warning(f"{category.__name__} at {Path(filename).name}:{lineno}")
 
 
 def _uncaught(_: type[BaseException], problem: BaseException, __: TracebackType | None) -> None:

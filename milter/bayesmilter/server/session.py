@@ -1,8 +1,9 @@
 """What one connection from the mail server has told us. Pure Python, since libmilter's threads run it."""
 
+from io import BytesIO
 from time import time
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from bayesmilter.config import Config
 from bayesmilter.mail.addresses import first_address
@@ -27,8 +28,7 @@ class Submission(Struct):
     recipients: list[str] = []
     headers: list[Header] = []
     header_bytes: int = 0
-    chunks: list[bytes] = []
-    body_bytes: int = 0
+    body: BytesIO = field(default_factory=BytesIO)  # hands its bytes over without a copy
     own_headers: dict[str, int] = {}  # how many copies of each came with it
     limits_hit: set[str] = set()
 
@@ -48,13 +48,12 @@ class Submission(Struct):
             self.limits_hit.add("headers")
 
     def add_chunk(self, chunk: bytes) -> None:
-        if self.body_bytes <= MAX_BODY_BYTES:  # a little more shows the Message that it was cut
-            self.chunks.append(chunk)
-            self.body_bytes += len(chunk)
+        if self.body.tell() <= MAX_BODY_BYTES:  # a little more shows the Message that it was cut
+            self.body.write(chunk)
 
     def take_body(self) -> bytes:
-        chunks, self.chunks = self.chunks, []
-        return b"".join(chunks)
+        with self.body:
+            return self.body.getvalue()
 
     def values(self, name: str) -> list[bytes]:
         return [value for written, value in self.headers if written.lower() == name]
@@ -64,6 +63,7 @@ class Arrival(Struct, frozen=True):
     """How a message reached the site, and the look-ups about that."""
 
     envelope: Envelope
+    address: str  # the client's that is judged, or else the one that connected
     relayed: bool
     client_name: NameLookup | None = None
     sender_domain: DomainLookup | None = None
@@ -99,7 +99,7 @@ class Session:
             client = hop.client
             envelope = Envelope(sender, recipients, client, hop.arrival)
         else:
-            return Arrival(Envelope(sender, recipients, None, None), relayed)
+            return Arrival(Envelope(sender, recipients, None, None), self.address, relayed)
         name = self._dns.name(client)
         domain = self._dns.domain(_sender_domain(sender, client), client.address)
         if (name and not name.settled.is_set) or (domain and not domain.settled.is_set):
@@ -107,7 +107,7 @@ class Session:
             for author in submission.values("from")[:1]:
                 self._dns.domain(domain_of(first_address(author)), client.address)
             self._dns.wait(client, name, domain)
-        return Arrival(envelope, relayed, name, domain)
+        return Arrival(envelope, client.address, relayed, name, domain)
 
 
 def _sender_domain(sender: str, client: Client) -> str:

@@ -4,7 +4,6 @@ It has one thread and handles no mail, so it can always fork safely.
 """
 
 import gc
-import resource
 import select
 import signal
 import socket
@@ -24,6 +23,7 @@ from bayesmilter.server.keeper import run_keeper
 from bayesmilter.server.listener import milter_listener, tcp_listener
 from bayesmilter.server.notify import notify
 from bayesmilter.server.reloader import Reloader
+from bayesmilter.server.resources import allow_all_descriptors, return_large_blocks
 from bayesmilter.server.worker import run_worker
 
 KEEPER_ROW = 1  # of the shared metrics: the supervisor has row 0, and the workers follow
@@ -40,8 +40,8 @@ class Supervisor:
         self._catch_signals()
         self._children: dict[int, Child] = {}
         self._next_start: dict[int, float] = {}
-        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        allow_all_descriptors()
+        return_large_blocks()
         self._models = Reloader(config.state_dir)
         warm_up(self._models.model, config)
         with ExitStack() as sockets:

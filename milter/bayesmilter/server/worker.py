@@ -30,14 +30,11 @@ class _Gate:
         self._listener = listener
         self._descriptor = descriptor
         self._serving = serving
-        self._silent = socket.socket(socket.AF_UNIX)
-        self._silent.bind("")
-        self._silent.listen()
-        self._silent.setblocking(False)
+        self._never_ready = os.eventfd(0)
         signal.signal(WAKE_SIGNAL, lambda *_: None)
 
     def set(self, is_open: bool) -> None:
-        os.dup2((self._listener if is_open else self._silent).fileno(), self._descriptor)
+        os.dup2(self._listener.fileno() if is_open else self._never_ready, self._descriptor)
         self.is_open = is_open
         metrics.WORKERS.set(is_open)
         if self._serving.ident and self._serving.is_alive():

@@ -1,0 +1,20 @@
+"""Process-wide settings for memory and descriptors, which the supervisor's children inherit."""
+
+import ctypes
+import resource
+
+LARGE_BLOCK_BYTES = 2 << 20  # above nearly all messages, which would otherwise pay for fresh pages
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from <malloc.h>
+
+
+def allow_all_descriptors() -> None:
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
+def return_large_blocks() -> None:
+    """Left to itself, glibc keeps the memory of the largest message yet, once for each of many threads."""
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES)
+        mallopt(_M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES)
+        mallopt(_M_ARENA_MAX, 2)
