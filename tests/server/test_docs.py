@@ -72,7 +72,7 @@ def test_the_documented_limits():
         "recipients": f"{limits.MAX_RECIPIENTS:,}",
         "parts": f"{limits.MAX_PARTS:,}",
         "nesting": f"{limits.MAX_NESTING:,}",
-        "text": f"{limits.MAX_TEXT_BYTES >> 20} MiB",
+        "text": f"{limits.MAX_TEXT_CHARACTERS:,}",
         "tags": f"{limits.MAX_TAGS:,}",
         "links": f"{limits.MAX_LINKS:,}",
         "dns_questions": f"{for_domain} for a domain, {1 + dns_checks.MAX_CLIENT_NAMES} for a client",
