@@ -99,6 +99,16 @@ def write_mbox(path, messages):
     return path
 
 
+def write_index(folder, labelled):
+    """A file for each (label, message), and the index that lists them, whose path is returned."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "index").open("w") as index:
+        for number, (label, raw) in enumerate(labelled):
+            (folder / f"{number}.eml").write_bytes(raw)
+            print(label, f"{number}.eml", file=index)
+    return folder / "index"
+
+
 def _add_content(message, chance, label, domain):
     paragraphs = [_sentence(chance, label, 15, 40) + "." for _ in range(chance.randint(2, 6))]
     link = f"https://www.{domain}/{_rare_word(chance)}"

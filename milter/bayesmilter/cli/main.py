@@ -22,10 +22,15 @@ COMMANDS = {
     "forget": "remove messages from the training set",
     "lessons": "list who taught what",
     "undo": "take back a batch, a user's lessons, or all since a date",
+    "review": "list unsure and held mail, and take labels for it",
+    "release": "release held mail that is due; the timer runs this",
+    "find": "look a message up in the journal, and say why it was judged so",
+    "report": "count what each threshold would have done to the journal's mail",
     "backup": "write the training set to one file",
     "restore": "replace the training set with a backup",
     "migrate": "move this host's SQLite data to the PostgreSQL in the config",
     "score": "print each message's probability of being spam",
+    "evaluate": "measure the filter on labelled mail, and suggest thresholds",
     "starter": "build a starter model from a labelled corpus",
 }
 
