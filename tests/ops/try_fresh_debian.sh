@@ -40,7 +40,7 @@ END
         mount -t tmpfs none /run; mount -t cgroup2 none /sys/fs/cgroup
         LD_LIBRARY_PATH=$(echo "$PWD"/nspawn/usr/lib/*/systemd) nspawn/usr/bin/systemd-nspawn --quiet --register=no \
             --keep-unit --private-network --volatile=overlay --hostname=mx --directory "$0" \
-            --boot systemd.unit=trial.service systemd.show_status=no
+            --boot systemd.unit=trial.service systemd.show_status=no systemd.mask=console-getty.service
     ' "$1" </dev/null || status=$?
     find "$group" -depth -type d -delete
     return $status
@@ -52,7 +52,8 @@ fresh() {
 }
 
 add_postfix() {
-    inside "$1" 'apt-get -qq update; echo "postfix postfix/main_mailer_type select Local only" | debconf-set-selections
+    inside "$1" 'apt-get -qq update || true
+        echo "postfix postfix/main_mailer_type select Local only" | debconf-set-selections
         apt-get -qq install --no-install-recommends postfix dnsmasq-base man-db >/dev/null'
 }
 
@@ -74,8 +75,10 @@ fi
 
 step "./setup.sh run"
 fresh source
-git clone --quiet "$checkout" source/home/admin/bayesmilter
+git -C "$checkout" ls-files -z --cached --others --exclude-standard |
+    tar -C "$checkout" --null -T - -c | tar -C source/home/admin -x --one-top-level=bayesmilter
 inside source 'chown -R admin: /home/admin'
+echo 'deb file:/no/such/archive stable main' >source/etc/apt/sources.list.d/unreachable.list
 as_admin() { inside source "runuser -l admin -c 'set -e; cd bayesmilter; $1'"; }
 as_admin './setup.sh run >../out 2>&1 &
     until grep -qs "listening on" ../out; do kill -0 $! || { cat ../out; exit 1; }; sleep 0.2; done

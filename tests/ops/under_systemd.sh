@@ -39,7 +39,7 @@ serve() {
     echo "--- training as root"
     $python -c "from pathlib import Path; from generated_mail import *
 write_mbox(Path('/root/ham'), map(ham, range(1100))); write_mbox(Path('/root/spam'), map(spam, range(200)))"
-    bayesmilter train --ham /root/ham --spam /root/spam
+    bayesmilter train --ham /root/ham --spam /root/spam 2>&1 | cat
     eventually verdict_is spam 'spam(900)'
 
     echo "--- a reload, with holding on"
@@ -60,6 +60,14 @@ write_mbox(Path('/root/ham'), map(ham, range(1100))); write_mbox(Path('/root/spa
     attach
     bayesmilter check
     verdict_is spam 'simple(GTUBE)'
+
+    echo "--- a milter that cannot start does not keep Postfix from starting"
+    echo "mistake =" >>$config
+    systemctl stop bayesmilter postfix@-
+    timeout 60 systemctl start bayesmilter postfix@- || true
+    verdict_is "" 'simple(GTUBE)'
+    sed -i '$d' $config
+    eventually verdict_is spam 'simple(GTUBE)'
 
     echo "--- a crash"
     systemctl kill --kill-whom=main --signal=KILL bayesmilter
@@ -96,7 +104,7 @@ for path in sys.argv[1:]:
     database = sqlite3.connect(path); database.execute('UPDATE formats SET version = 999'); database.commit(); database.close()
 " /var/lib/bayesmilter/*.sqlite
     before=$(cd /var/lib/bayesmilter; sha256sum model ./*.sqlite)
-    dpkg --install /opt/old.deb || true
+    dpkg --install /opt/old.deb
     { bayesmilter train --ham /root/ham 2>&1 || true; } | grep "newer bayesmilter"
     logged "newer bayesmilter"
     verdict_is "" 'simple("Hello.", "X-Spam-Verdict: ham")'
