@@ -3,7 +3,7 @@ import quopri
 
 import pytest
 
-from bayesmilter.mail.message import Envelope, live_message
+from bayesmilter.mail.message import Envelope, Message
 from rigs.reading import evidence_of, labels_of, message_of
 
 TEXTS = {
@@ -62,9 +62,16 @@ def test_disguised_letters_read_as_plain_ones():
     assert evidence_of("\n𝐅𝐑𝐄𝐄 vi\u200bag\u00adra ＮＯＷ") == evidence_of("\nfree viagra now")
 
 
+@pytest.mark.parametrize("lines", [9000, 15_000, 20_000, 200_000])
+def test_a_large_message_keeps_its_identity_across_line_ends(lines):
+    raw = b"Subject: a\n\n" + b"ab\n" * lines + b"end\n"
+    assert message_of(raw.replace(b"\n", b"\r\n")).identity == message_of(raw + b"\n").identity
+    assert message_of(raw.replace(b"end", b"other")).identity != message_of(raw).identity
+
+
 def test_a_message_has_one_identity_live_and_in_any_mailbox():
-    headers = [("From", b"a@example.net"), ("Subject", b"one\n two")]
-    live = live_message(headers, b"From here\r\nend\r\n", Envelope("", (), None, None))
+    headers = [("from", b"a@example.net"), ("subject", b"one\n two")]
+    live = Message(headers, b"From here\r\nend\r\n", Envelope("", (), None, None))
     stored = (
         b"From a@example.net Mon Mar  2 00:00:00 2026\nReturn-Path: <>\nX-Spam-Verdict: ham\nStatus: RO\n"
         b"From: a@example.net\nSubject: one\n two\n\n>From here\nend\n\n"

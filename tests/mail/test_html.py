@@ -37,7 +37,7 @@ def test_hidden_text_is_not_part_of_the_text(hidden):
         '<div style="font-size:0"><p style="font-size:14px">shown</p></div>',
         '<table><tr><td bgcolor="#003366"><a style="color:#ffffff">shown</a></td></tr></table>',
         '<body bgcolor=white background="dark.gif"><font color=white>shown</font>',
-        '<p style="background-color:#fff;opacity:0.8;font-size:0.9em;line-height:0;overflow:hidden">shown</p>',
+        '<p style="background:#fff;opacity:0.8;font-size:0.9em;line-height:0;overflow:hidden">shown</p>',
         '<p style="font-size:10px;margin-left:-10px">shown</p>',
         '<style>@media (max-width:400px) { .wide { display:none } }</style><p class="wide">shown</p>',
     ],

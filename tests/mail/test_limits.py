@@ -36,7 +36,7 @@ HOSTILE = {
         lambda: html("".join(f"<html a{n} b{n} c{n} d{n}>" for n in range(99_000))),
         "text",
     ),
-    "many pages": (lambda: multipart(*[html("".join(f"<p><b id={n}>x" for n in range(249)))] * 999), "tags"),
+    "many pages": (lambda: multipart(*[html("".join(f"<p><b id={n}>x" for n in range(749)))] * 999), "tags"),
     "a style sheet": (lambda: html("<style>" + "@a .b /* " * 1_000_000), "text"),
     "links": (lambda: "\n" + "".join(f"http://h{n}.example/ " for n in range(100_000)), "links"),
     "broken base64": (lambda: "Content-Transfer-Encoding: base64\n\n" + "YWFh!" * 2_000_000, "text"),

@@ -24,7 +24,7 @@ def plain_stage1(features, table):
             text[mark].append(weight)
         else:
             scale = stage1.FIELD_SCALES.get(field.name, 1) if field else stage1.FACT_SCALE
-            others.setdefault((field, mark), []).append(weight * scale)
+            others.setdefault((field and field.name, mark), []).append(weight * scale)
 
     def score(*parts):
         weights = [weight for part in parts for weight in part]

@@ -20,33 +20,26 @@ TEXT_PARTS = HIDDEN_MARK = MARKS - 1
 class Field(Struct, frozen=True):
     name: str
     node: str
-    first_block: int
-    block_bits: int  # it owns 2 ** block_bits blocks
-
-    @property
-    def start(self) -> int:
-        return self.first_block << BLOCK_SHIFT
-
-    @property
-    def blocks(self) -> slice:
-        return slice(self.first_block, self.first_block + (1 << self.block_bits))
-
-    @property
-    def hash_shift(self) -> int:
-        """Takes a 32-bit hash down to the field's width."""
-        return 32 - BLOCK_SHIFT - self.block_bits
+    blocks: slice
+    start: int  # its lowest feature
+    hash_shift: int  # takes a 32-bit hash down to its width
 
 
-TEXT = Field("text", "keywords", 0, 7)
-SUBJECT = Field("subject", "keywords", 128, 4)
-LINKS = Field("link", "keywords", 144, 4)
-MARKUP = Field("markup", "keywords", 160, 4)
-HEADERS = Field("header", "keywords", 176, 4)
-SENDER = Field("sender", "sender", 192, 4)
-ROUTE = Field("route", "ip", 208, 4)
-PAIRING = Field("sender's network", "ip-given-sender", 224, 3)
-RECIPIENTS = Field("recipient", "cc", 232, 2)
-ATTACHMENTS = Field("attachment", "keywords", 236, 1)
+def _field(name: str, node: str, first_block: int, block_bits: int) -> Field:
+    blocks = slice(first_block, first_block + (1 << block_bits))
+    return Field(name, node, blocks, first_block << BLOCK_SHIFT, 32 - BLOCK_SHIFT - block_bits)
+
+
+TEXT = _field("text", "keywords", 0, 7)
+SUBJECT = _field("subject", "keywords", 128, 4)
+LINKS = _field("link", "keywords", 144, 4)
+MARKUP = _field("markup", "keywords", 160, 4)
+HEADERS = _field("header", "keywords", 176, 4)
+SENDER = _field("sender", "sender", 192, 4)
+ROUTE = _field("route", "ip", 208, 4)
+PAIRING = _field("sender's network", "ip-given-sender", 224, 3)
+RECIPIENTS = _field("recipient", "cc", 232, 2)
+ATTACHMENTS = _field("attachment", "keywords", 236, 1)
 FIELDS = (TEXT, SUBJECT, LINKS, MARKUP, HEADERS, SENDER, ROUTE, PAIRING, RECIPIENTS, ATTACHMENTS)
 
 FACTS_BLOCK = 255

@@ -43,4 +43,4 @@ def display_name(value: bytes) -> str:
 
 
 def _canonical(address: bytes) -> str:
-    return canonical_address(address.decode(errors="replace").lower())
+    return canonical_address(address.decode("utf-8", "replace").lower())

@@ -1,27 +1,35 @@
 """Bytes to text, in the charset that the mail declares. Undeclared or unknown means UTF-8."""
 
 import re
-from email.errors import HeaderParseError
-from email.header import decode_header
+from functools import lru_cache
 
 import webencodings
 
 MAX_DECODED_HEADER = 2000  # twice the longest line of RFC 5322
-_FOLD = re.compile(rb"\r?\n(?=[ \t])")
+_QUOTED_FROM = re.compile(r"(?<!>)>++From ")
+_encoding = lru_cache(maxsize=256)(webencodings.lookup)
 
 
 def decode_text(data: bytes, charset: str) -> str:
-    text: str = webencodings.decode(data, webencodings.lookup(charset) or webencodings.UTF8)[0]
+    text: str = webencodings.decode(data, _encoding(charset) or webencodings.UTF8)[0]
     return text
+
+
+def as_written(text: str) -> str:
+    """Undo what transport and mailboxes do to a body: line ends, mbox quoting and final blank lines."""
+    if ">From " in text:
+        text = _QUOTED_FROM.sub("From ", text)
+    return text.replace("\r", "").rstrip(" \t\n")
 
 
 def decode_header_value(value: bytes) -> str:
     """A header as a reader sees it, with its encoded words (RFC 2047) decoded."""
-    value = value[:MAX_DECODED_HEADER].strip()
-    if b"\n" in value:
-        value = _FOLD.sub(b"", value)
+    value = value.translate(None, b"\r\n").strip()[:MAX_DECODED_HEADER]
     if b"=?" not in value:
         return value.decode(errors="replace")
+    from email.errors import HeaderParseError  # slow to import, and most headers need neither
+    from email.header import decode_header
+
     try:
         # Latin-1 carries raw bytes through decode_header unchanged.
         runs = decode_header(value.decode("latin-1"))

@@ -6,7 +6,7 @@ from hashlib import sha256
 from msgspec import Struct
 
 from bayesmilter.mail.addresses import first_address
-from bayesmilter.mail.decoding import decode_header_value
+from bayesmilter.mail.decoding import as_written, decode_header_value
 from bayesmilter.mail.domains import envelope_address
 from bayesmilter.mail.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_HEADERS
 from bayesmilter.mail.mime import Content, read_content
@@ -14,16 +14,14 @@ from bayesmilter.mail.received import Client as Client
 from bayesmilter.mail.received import first_untrusted_hop
 from bayesmilter.mail.site import Site
 
-Header = tuple[str, bytes]
+Header = tuple[str, bytes]  # a lower-case name and a raw value
 
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
+_GTUBE_BYTES = GTUBE.encode()
 _IDENTITY_HEADERS = ("from", "to", "cc", "subject", "date", "message-id")
-_NAME = rb"[!-9;-~]++"
-# As in Postfix, the first line that is no header begins the body.
-_HEADER_BLOCK = re.compile(rb"(?:%s[ \t]*+:.*+(?:\n[ \t].*+)*+(?:\n|\Z))*+" % _NAME)
-_HEADER_END = re.compile(rb"\n(?![ \t])")
+_IDENTITY_START, _IDENTITY_END = 32 << 10, 1 << 10  # what is digested of a body: the middle is attachments
 _MBOX_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?(?:>?From (?![ \t]*:).*\n)?")
-_QUOTED_FROM = re.compile(rb"^>+From ", re.MULTILINE)
+_HEADER = re.compile(rb"([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)\n?")
 
 
 class Envelope(Struct, frozen=True):
@@ -33,29 +31,29 @@ class Envelope(Struct, frozen=True):
     arrival: float | None
 
 
+_UNKNOWN_ENVELOPE = Envelope(None, (), None, None)
+
+
 class Message:
-    """`fields` holds the first raw value under each lower-case header name. `body` has LF line ends."""
+    """`fields` holds the first value of each header. `body` may have either kind of line end."""
 
     __slots__ = ("_content", "author", "body", "envelope", "fields", "headers", "limits_hit")
 
     def __init__(self, headers: list[Header], body: bytes, envelope: Envelope) -> None:
         self.headers = headers
-        self.fields = {name.lower(): value for name, value in reversed(headers)}
+        self.fields = dict(reversed(headers))
         self.author = first_address(self.fields.get("from", b""))
         self.envelope = envelope
-        self.limits_hit: set[str] = set()
-        if len(body) > MAX_BODY_BYTES:
-            self.limits_hit.add("bytes")
-        self.body = _normalised(body[:MAX_BODY_BYTES])
+        self.body = body
+        self.limits_hit = {"bytes"} if len(body) > MAX_BODY_BYTES else set()
         self._content: Content | None = None
 
     def header(self, name: str) -> str:
-        """The decoded text of the first header with this lower-case name, or ""."""
+        """The decoded text of the first header with this name, or ""."""
         return decode_header_value(self.fields.get(name, b""))
 
     def values(self, name: str) -> list[bytes]:
-        """The raw values of all headers with this lower-case name, from the top."""
-        return [value for written, value in self.headers if written.lower() == name]
+        return header_values(self.headers, name)
 
     @property
     def content(self) -> Content:
@@ -66,40 +64,51 @@ class Message:
     @property
     def identity(self) -> bytes:
         """A digest of what the sender wrote, the same in every mailbox."""
-        fields = self.fields
+        fields, body = self.fields, self.body
         written = b"\0".join([fields.get(name, b"") for name in _IDENTITY_HEADERS])
-        digest = sha256(written.translate(None, b" \t\r\n") + b"\n")
-        digest.update(self.body)
-        return digest.digest()[:16]
+        # Twice the length is read, since half of it may be carriage returns.
+        start = end = as_written(body[: 2 * _IDENTITY_START].decode("latin-1"))
+        if len(body) > 2 * _IDENTITY_START:
+            end = (
+                "" if "bytes" in self.limits_hit else as_written(body[-4 * _IDENTITY_END :].decode("latin-1"))
+            )
+        text = f"\n{start[:_IDENTITY_START]}{end[-_IDENTITY_END:]}"
+        return sha256(written.translate(None, b" \t\r\n") + text.encode("latin-1")).digest()[:16]
 
     @property
     def is_gtube(self) -> bool:
-        return GTUBE in self.content.text or GTUBE.encode() in self.fields.get("subject", b"")
+        return GTUBE in self.content.text or _GTUBE_BYTES in self.fields.get("subject", b"")
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.headers and not self.body.strip()
 
 
-def live_message(headers: list[Header], body: bytes, envelope: Envelope) -> Message:
-    """A message as libmilter hands it over."""
-    return Message(headers, body, envelope)
+def header_values(headers: list[Header], name: str) -> list[bytes]:
+    """The raw values of all headers with this name, from the top."""
+    return [value for written, value in headers if written == name]
 
 
 def stored_message(raw: bytes, site: Site) -> Message:
     """A message from a mailbox, with the envelope that its delivery headers record."""
     separator = _MBOX_SEPARATOR.match(raw)
     assert separator  # it matches the empty string
-    start = separator.end()
-    block = _HEADER_BLOCK.match(raw, start)
-    assert block
-    end = block.end()
-    head = raw[start : min(end, start + MAX_HEADER_BYTES)].replace(b"\r\n", b"\n")
-    lines = _HEADER_END.split(head, MAX_HEADERS)
-    split = [line.partition(b":") for line in lines[:MAX_HEADERS] if line]
-    headers = [(name.rstrip().decode(), value) for name, _, value in split]
-    blank_line = 2 if raw.startswith(b"\r\n", end) else raw.startswith(b"\n", end)
-    body = raw[end + blank_line : end + blank_line + MAX_BODY_BYTES + 1]
-    message = Message(headers, body, Envelope(None, (), None, None))
-    if end - start > MAX_HEADER_BYTES or any(lines[MAX_HEADERS:]):
-        message.limits_hit.add("headers")
+    end = separator.end()
+    limit = end + MAX_HEADER_BYTES
+    headers: list[Header] = []
+    cut = False
+    # As in Postfix, the first line that is no header begins the body.
+    while found := _HEADER.match(raw, end):
+        end = found.end()
+        if end <= limit and len(headers) < MAX_HEADERS:
+            headers.append((found[1].decode().lower(), found[2]))
+        else:
+            cut = True
+    end += 2 if raw.startswith(b"\r\n", end) else raw.startswith(b"\n", end)
+    message = Message(headers, raw[end : end + MAX_BODY_BYTES + 1], _UNKNOWN_ENVELOPE)
     message.envelope = _recorded_envelope(message, site)
+    if cut:
+        message.limits_hit.add("headers")
     return message
 
 
@@ -111,12 +120,3 @@ def _recorded_envelope(message: Message, site: Site) -> Envelope:
     if hop := first_untrusted_hop(message.values("received"), site):
         return Envelope(sender, recipients, hop.client, hop.arrival)
     return Envelope(sender, recipients, None, None)
-
-
-def _normalised(body: bytes) -> bytes:
-    """Undo what transport and mailboxes do: line ends, mbox quoting and final blank lines."""
-    if b"\r" in body:
-        body = body.translate(None, b"\r")
-    if b">From " in body:
-        body = _QUOTED_FROM.sub(b"From ", body)
-    return body.rstrip()

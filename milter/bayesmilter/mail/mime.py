@@ -10,7 +10,7 @@ from itertools import groupby, islice
 
 from fast_mail_parser import MimeStructureError, ParseError, PyLazyMimePart, parse_email_tree
 
-from bayesmilter.mail.decoding import decode_text
+from bayesmilter.mail.decoding import as_written, decode_text
 from bayesmilter.mail.html import Link, read_html
 from bayesmilter.mail.limits import MAX_LINKS, MAX_NESTING, MAX_PARTS, MAX_TAGS, MAX_TEXT_CHARACTERS
 from bayesmilter.mail.taming import both_ends, outer_tags, tamed, without_inline_data
@@ -18,7 +18,7 @@ from bayesmilter.mail.taming import both_ends, outer_tags, tamed, without_inline
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
 _URL = re.compile(r"""://[^\s<>"']{1,500}""")
 _DELIMITER = re.compile(rb"\n--")
-_FEW_PARTS_BYTES = 128 << 10  # too small a body for its parts to cost much
+_FEW_PARTS_BYTES = 512 << 10  # too small a body for its parts to cost much
 
 _BASE64_HEADER = re.compile(rb"^content-transfer-encoding[ \t]*:\s*base64", re.IGNORECASE | re.MULTILINE)
 _UNDECODED = "X-Undecoded-Base64"
@@ -83,11 +83,14 @@ class Content:
                 data = _lenient_base64(data)
             elif name.lower() == "content-type" and (declared := _CHARSET.search(values[0])):
                 charset = declared[1]
+        shown = len(self._texts)
         self._add(data, charset, part.content_type == "text/html")
+        if part.disposition == "attachment" and len(self._texts) > shown > 0:
+            self.hidden_text += f" {self._texts.pop()}"  # it is not shown, so it must not pad what is
 
     def _add(self, data: bytes, charset: str, is_html: bool) -> None:
-        text = decode_text(data, charset)
-        if not text or text.isspace():
+        text = as_written(decode_text(data, charset))
+        if not text:
             return
         if is_html:
             text = without_inline_data(text)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from socket import AF_INET, AF_INET6, inet_ntop, inet_pton
 
 from msgspec import Struct
@@ -22,7 +23,8 @@ _FROM_CLAUSE = re.compile(
 )
 # Mail that Dovecot takes over LMTP, or that a site fetches, has already arrived.
 # A client can add such words to its own line, in an address, but can't take away the server's "SMTP".
-_DELIVERY = re.compile(rb"(?!.*\swith\s+\w*SMTP).*\swith\s+(?:LMTP|POP3|IMAP)", re.DOTALL)
+_DELIVERY = re.compile(rb"with\s+(?:LMTP|POP3|IMAP)")
+_TRANSFER = re.compile(rb"with\s+\w{0,9}SMTP")
 
 
 class Client(Struct, frozen=True):
@@ -39,8 +41,10 @@ class Hop(Struct, frozen=True):
 def first_untrusted_hop(values: Iterable[bytes], site: Site) -> Hop | None:
     """Walk Received values from the top. Everything below the hop returned may be forged."""
     for value in values:
+        if _DELIVERY.search(value) and not _TRANSFER.search(value):
+            continue
         client = parse_client(value)
-        if client and not site.trusts(client.address) and not _DELIVERY.match(value):
+        if client and not site.trusts(client.address):
             moment = parse_moment(value.rpartition(b";")[2])
             return Hop(client, moment.timestamp if moment else None)
     return None
@@ -60,6 +64,7 @@ def parse_client(value: bytes) -> Client | None:
     return Client(canonical, confirmed, helo.decode(errors="replace"))
 
 
+@lru_cache(maxsize=256)
 def _canonical_ip(address: bytes) -> str:
     family = AF_INET6 if b":" in address else AF_INET
     try:

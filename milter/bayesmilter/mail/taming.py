@@ -2,13 +2,11 @@
 
 import re
 
-_FEW_TAGS = 500
+_FEW_TAGS = 1500
 _FENCE_DISTANCE = 8 << 10
 # Unclosed formatting elements are made again in every later block, and repeats of html and body merge
 # their attributes. Under unknown names they are plain elements.
-_COSTLY_TAG = re.compile(
-    r"<(/?)(?=(?:b|big|body|code|em|font|html|i|nobr|s|small|strike|strong|tt|u)[\s>/])", re.IGNORECASE
-)
+_COSTLY_NAME = r"(?=(?i:b|big|body|code|em|font|html|i|nobr|s|small|strike|strong|tt|u)[\s>/])"
 # Each attribute is compared with all before it. This shows nothing between tags, and ends a tag from inside.
 _FENCE = """<wbr a='">' b="'>">"""
 _INLINE_DATA = re.compile(r";base64,[A-Za-z0-9+/=\r\n]++(?=[\"')])")
@@ -31,8 +29,8 @@ def outer_tags(html: str, count: int) -> str:
 
 
 def tamed(html: str, tag_count: int) -> str:
-    if tag_count > _FEW_TAGS or len(html) > 8 * _FENCE_DISTANCE:
-        html = _COSTLY_TAG.sub(r"<\1x-", html)
+    if tag_count > _FEW_TAGS or len(html) > 16 * _FENCE_DISTANCE:
+        html = re.sub(f"</{_COSTLY_NAME}", "</x-", re.sub(f"<{_COSTLY_NAME}", "<x-", html))
     pieces, start = [], 0
     while len(html) - start > 2 * _FENCE_DISTANCE:
         end = html.rfind("<", start + _FENCE_DISTANCE, start + 2 * _FENCE_DISTANCE)

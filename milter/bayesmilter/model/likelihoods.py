@@ -1,7 +1,6 @@
 """The likelihoods of naive Bayes, as log ratios of spam to ham, and Bayes' rule."""
 
 from math import exp, log
-
 from typing import Any
 
 import numpy as np

@@ -23,7 +23,7 @@ from bayesmilter.model.likelihoods import Floats
 SLOT_SHIFT = 9
 SLOTS = 1 << (32 - SLOT_SHIFT)
 WEIGHT_UNIT = 1 / 32  # a stored weight is an int8 of these
-IMAGINED_FEATURES = 10  # added to each count, so that a few words say little
+IMAGINED_FEATURES = 10.0  # added to each count, so that a few words say little
 MAX_DILUTION = 1.6  # unknown words raise the count by this factor at most, so nonsense can't drown the rest
 FIELD_CEILING = 4.0
 # These fields repeat each other, or say more of the sender's software than of the sender.
@@ -56,8 +56,11 @@ _RUNS += [(first, first + size) for size in range(1, TEXT_PARTS) for first in ra
 _SPANS = np.array(_RUNS + [(cell, cell + 1) for cell in range(MARKS, CELLS)])
 _VIEWS = ((np.arange(CELLS)[:, None] >= _SPANS[:, 0]) & (np.arange(CELLS)[:, None] < _SPANS[:, 1])) * 1.0
 _FIELD_COLUMNS = [HEADERS if field is layout.HEADERS else NODES.index(field.node) for field in FIELDS[1:]]
-_TO_COLUMNS = np.eye(COLUMNS)[_FIELD_COLUMNS + list(range(len(NODES)))]
+_TO_COLUMNS = FIELD_CEILING * np.eye(COLUMNS)[_FIELD_COLUMNS + list(range(len(NODES)))]
 _SCALES = np.array([FIELD_SCALES.get(field.name, 1) for field in FIELDS[1:]] + [FACT_SCALE] * len(NODES))
+# The constant factors ride on the matrices, since each numpy call on one message costs as much as its work.
+_SUM_VIEWS = _VIEWS * WEIGHT_UNIT * np.concatenate((np.ones(len(_RUNS)), _SCALES / FIELD_CEILING))
+_KNOWN_VIEWS = _VIEWS * MAX_DILUTION
 
 
 def cells_of(features: Features) -> NDArray[np.intp]:
@@ -69,19 +72,13 @@ def cells_of(features: Features) -> NDArray[np.intp]:
 def column_scores(cells: NDArray[np.intp], weights: Weights, messages: int = 1) -> Floats:
     """A row of COLUMNS scores for each message. The n-th message's cells are raised by n * CELLS."""
     size = messages * CELLS
-    tallies = np.array(
-        (
-            np.bincount(cells, weights, size),
-            np.bincount(cells, weights != 0, size),
-            np.bincount(cells, None, size),
-        )
-    )
-    sums, known, counts = tallies.reshape(3, messages, CELLS) @ _VIEWS
-    scores = sums * WEIGHT_UNIT / np.sqrt(np.minimum(counts, MAX_DILUTION * known) + IMAGINED_FEATURES)
-    fields = FIELD_CEILING * np.tanh(scores[:, len(_RUNS) :] * _SCALES / FIELD_CEILING)
-    columns: Floats = fields @ _TO_COLUMNS
+    scores = np.bincount(cells, weights, size).reshape(messages, CELLS).dot(_SUM_VIEWS)
+    known = np.bincount(cells, weights.astype(np.bool_), size).reshape(messages, CELLS).dot(_KNOWN_VIEWS)
+    counts = np.bincount(cells, None, size).reshape(messages, CELLS).dot(_VIEWS)
+    scores /= np.sqrt(np.minimum(counts, known) + IMAGINED_FEATURES)
+    columns: Floats = np.tanh(scores[:, len(_RUNS) :]).dot(_TO_COLUMNS)
     # Spam stays spam with harmless text around it, so a plainly spammy passage speaks for the whole.
-    worst = scores[:, 1 : len(_RUNS)].max(axis=1)
+    worst = np.maximum.reduce(scores[:, 1 : len(_RUNS)], 1)
     passage = np.minimum(worst - PASSAGE_PENALTY, PASSAGE_SLOPE * (worst - PASSAGE_ONSET))
     columns[:, KEYWORDS] += np.maximum(scores[:, 0], passage)
     return columns

@@ -53,7 +53,7 @@ def reading_of(entry: Entry, message: Message, site: Site) -> Reading:
         arrival=arrival_of(message),
         blob=extract(message, site).to_bytes(),
         is_gtube=message.is_gtube,
-        is_empty=not message.headers and not message.body,
+        is_empty=message.is_empty,
     )
 
 
