@@ -1,6 +1,6 @@
 """The report's four pictures. They hold numbers only, never text from mail."""
 
-from typing import Final
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +15,7 @@ from bayesmilter.training.evaluation.measures import COSTS, Scored, lower_bound,
 
 HAM, SPAM, INK, RULE = "#1f6fb2", "#d9531e", "#27313b", "#dde2e7"  # blue and orange suit colour-blind eyes
 SHADES = LinearSegmentedColormap.from_list("shades", ["#dfecf7", "#ffffff", "#fbe5d8"])
-COST_LINES: Final = ("solid", "dashed", "dotted")
+COST_LINES: tuple[Literal["solid", "dashed", "dotted"], ...] = ("solid", "dashed", "dotted")
 COST_COLOURS = (HAM, "#2a9d74", SPAM)
 INCHES = (6.0, 4.4)
 GRID_POINTS = 120
