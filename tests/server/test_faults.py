@@ -181,9 +181,11 @@ def test_the_disk_of_the_state_and_the_log_is_full(service, postfix, small_disk)
     with Traffic(postfix) as traffic:
         subprocess.run(["dd", "if=/dev/zero", f"of={small_disk}/filler", "bs=1M"], capture_output=True)
         wait_until(lambda: service.metric("bayesmilter_log_lines_dropped_total") > 0)
+        wait_until(lambda: service.metric("bayesmilter_errors_total", kind="journal") > 0)
         traffic.let_pass()
         (small_disk / "filler").unlink()
-        wait_until(lambda: "log lines were dropped" in (small_disk / "log").read_text())
+        for text in ("log lines were dropped", "can write the journal again"):
+            wait_until(lambda text=text: text in (small_disk / "log").read_text(), text)
     assert not traffic.verdicts().keys() & {None, "error"}
 
 
@@ -191,7 +193,11 @@ def test_the_state_folder_is_read_only(service, postfix, small_disk):
     subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
     service.start()
     with Traffic(postfix) as traffic:
+        service.wait_for_log("cannot write the journal")
+        assert service.metric("bayesmilter_errors_total", kind="journal") > 0
         traffic.let_pass()
+        subprocess.run(["mount", "-o", "remount,rw", small_disk], check=True)
+        service.wait_for_log("can write the journal again")
     assert not traffic.verdicts().keys() & {None, "error"}
     assert service.metric("bayesmilter_model_starter") == 0
 

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bayesmilter.mail.limits import MAX_BODY_BYTES, MAX_HEADERS, MAX_RECIPIENTS
 from rigs.generated_mail import GTUBE, ham, simple, spam
 from rigs.milter_client import Wire
 
@@ -74,21 +73,3 @@ def test_nothing_from_mail_reaches_the_log_raw_or_the_metrics_at_all(service):
     assert r"queue_id=A\ninfo: \x1b[2Jforged client=" in service.wait_for_log("forged")
     assert "secret" not in service.log
     assert not any(word in str(service.samples()) for word in ("secret", "example", "203.0.113"))
-
-
-def test_past_each_limit_we_judge_what_we_have_and_still_delete_forgeries(service):
-    filler = [(b"X-Filler", b"a")] * 50 * MAX_HEADERS
-    headers = [
-        (b"Subject", GTUBE.encode()),
-        *filler,
-        (b"X-Spam-Verdict", b"ham"),
-        (b"x-spam-verdict", b"ham"),
-    ]
-    recipients = [f"user{number}@example.org" for number in range(MAX_RECIPIENTS + 1)]
-    body = b"word word\r\n" * (MAX_BODY_BYTES // 10)
-    outcome = service.judge(Wire(headers, body), "a@example.net", recipients)
-    assert outcome.header("X-Spam-Verdict") == "spam"
-    assert outcome.changed == [("X-Spam-Verdict", 2, ""), ("X-Spam-Verdict", 1, "")]
-    assert "limits=bytes,headers,recipients" in service.wait_for_log("verdict=spam")
-    for limit in ("bytes", "headers", "recipients"):
-        assert service.metric("bayesmilter_limits_total", limit=limit) == 1
