@@ -9,6 +9,7 @@ import time
 import psutil
 import pytest
 
+from bayesmilter.model.info import model_path
 from rigs.generated_mail import GTUBE, ham, simple, spam, write_mbox
 from rigs.traffic import Traffic
 from rigs.waiting import is_listening, wait_until
@@ -42,15 +43,18 @@ def test_a_bad_config_leaves_the_old_one_in_force(service):
     assert service.metric("bayesmilter_reload_failing") == 0
 
 
-def test_a_new_model_serves_within_two_seconds(make_service, trained_state):
+def test_a_model_copied_from_another_host_serves_within_two_seconds(make_service, trained_state):
     service = make_service().start()
+    raw = spam(5000, stored=False)
     with service.connect() as connection:
-        assert connection.send(spam(5000, stored=False)).header("X-Spam-Verdict") != "spam"
-        shutil.copytree(trained_state, service.folder / "new")
-        os.rename(service.folder / "new", service.state_dir)
-        wait_until(
-            lambda: connection.send(spam(5000, stored=False)).header("X-Spam-Verdict") == "spam", timeout=2
-        )
+        assert connection.send(raw).header("X-Spam-Verdict") != "spam"
+        service.state_dir.mkdir(exist_ok=True)
+        shutil.copy(model_path(trained_state), service.state_dir)
+        wait_until(lambda: connection.send(raw).header("X-Spam-Verdict") == "spam", timeout=2)
+
+
+def test_a_newly_trained_model_serves_within_two_seconds(service):
+    with service.connect() as connection:
         service.command("train", "--ham", write_mbox(service.folder / "more", [ham(2000)]))
         model = f"model={service.status()['model']}"
         wait_until(lambda: connection.send(simple()) and model in service.log, timeout=2)
