@@ -50,6 +50,7 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
 
 
 def _findings(config: Config, postfix: PostfixConfig | None, sendmail_cf: str | None) -> Iterator[Finding]:
+    from bayesmilter.checks.feedback import check_feedback
     from bayesmilter.checks.machine import check_release_timer, check_resolver
     from bayesmilter.checks.milter import check_milter
     from bayesmilter.checks.state import check_state
@@ -66,6 +67,7 @@ def _findings(config: Config, postfix: PostfixConfig | None, sendmail_cf: str | 
         yield from check_milter(config, is_called=False)
         yield warning("this machine has no Postfix or Sendmail to check", "give yours the lines below")
     yield from check_release_timer(config)
+    yield from check_feedback(config)
 
 
 def _show(finding: Finding) -> None:

@@ -219,7 +219,8 @@ class Adapter:
             log.fault("reply", f"the mail server did not take our answer for {queue_id}: {problem}")
             decision, judgement = Decision("error", "accept", "reply-failed"), None
         try:
-            record(Outcome(queue_id, reference, client, submission, decision, judgement, monotonic() - began))
+            seconds = monotonic() - began
+            record(Outcome(queue_id, reference, client, submission, decision, judgement, seconds), config)
         except Exception as problem:
             log.fault("internal", f"internal error: {log.described(problem)}")
         return status

@@ -9,6 +9,7 @@ from queue import SimpleQueue
 from time import monotonic, time
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bayesmilter.config import Config
 from bayesmilter.features.evidence import Evidence
@@ -16,13 +17,13 @@ from bayesmilter.features.extract import extract
 from bayesmilter.features.findings import Findings
 from bayesmilter.mail.authentication import trusted_results
 from bayesmilter.mail.domains import domain_of
-from bayesmilter.mail.message import Client, Envelope, Message, live_message
+from bayesmilter.mail.message import Client, Envelope, Message
 from bayesmilter.model.info import ModelInfo
 from bayesmilter.model.model import Model, Score
 from bayesmilter.model.prior import LiveShare
 from bayesmilter.policy import Decision, Facts, decide, failing
 from bayesmilter.rules import Origin
-from bayesmilter.server import log, metrics
+from bayesmilter.server import log, metrics, replies
 from bayesmilter.server.dns_checks import DnsChecks, findings_from
 from bayesmilter.server.reloader import Reloader
 from bayesmilter.server.session import Arrival, Submission
@@ -99,8 +100,10 @@ class Judge:
     def _judge(
         self, submission: Submission, arrival: Arrival, config: Config, model: Model
     ) -> tuple[Decision, Judgement]:
-        message = live_message(submission.headers, submission.take_body(), arrival.envelope)
+        message = Message(submission.headers, submission.take_body(), arrival.envelope)
         findings = self._findings(message, arrival)
+        if config.replies.enabled and replies.answers_our_mail(message, config.replies.days):
+            findings = replace(findings, answers_our_mail=True)
         evidence = extract(message, config.site, findings)
         recipients = arrival.envelope.recipients
         score = model.score(evidence, config.prior.share(model.info, recipients))
@@ -142,12 +145,12 @@ class Judge:
 def warm_up(model: Model, config: Config) -> None:
     """Score one message, so that tables made at first use are made before the fork, and shared."""
     headers = [
-        ("From", b"A <a@example.org>"),
-        ("Date", b"1 Jan 2026 00:00 +0000"),
-        ("Content-Type", b"text/html"),
+        ("from", b"A <a@example.org>"),
+        ("date", b"1 Jan 2026 00:00 +0000"),
+        ("content-type", b"text/html"),
     ]
     envelope = Envelope("a@example.org", ("b@example.org",), Client("192.0.2.1", "example.org", ""), time())
-    message = live_message(headers, b'<a href="https://example.org/">a</a>', envelope)
+    message = Message(headers, b'<a href="https://example.org/">a</a>', envelope)
     model.score(extract(message, config.site, _NO_FINDINGS))
 
 

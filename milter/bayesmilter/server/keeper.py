@@ -1,8 +1,13 @@
 """The keeper process: everything that the service does besides judging mail."""
 
 import socket
+import threading
+import time
 
 from bayesmilter.server.child import Line
+from bayesmilter.server.chores import Chores
+
+ROUND_SECONDS = 0.5
 
 
 def run_keeper(line: Line, metrics_listener: socket.socket | None) -> None:
@@ -11,5 +16,13 @@ def run_keeper(line: Line, metrics_listener: socket.socket | None) -> None:
         from bayesmilter.server.exporter import serve_metrics  # no other process needs its memory
 
         serve_metrics(metrics_listener)
+    threading.Thread(target=_do_chores, args=(line,), name="chores", daemon=True).start()
     while line.tick():
         pass
+
+
+def _do_chores(line: Line) -> None:
+    chores = Chores(line.config)
+    while True:
+        chores.do_round(line.config)
+        time.sleep(ROUND_SECONDS)

@@ -5,8 +5,9 @@ It runs in a libmilter callback, before the mail server has our answer: pure Pyt
 
 from msgspec import Struct
 
+from bayesmilter.config import Config
 from bayesmilter.policy import Decision
-from bayesmilter.server import log, metrics
+from bayesmilter.server import journalist, log, metrics
 from bayesmilter.server.judge import Judgement
 from bayesmilter.server.session import Submission
 from bayesmilter.text import printable
@@ -24,9 +25,10 @@ class Outcome(Struct, frozen=True):
     seconds: float
 
 
-def record(outcome: Outcome) -> None:
+def record(outcome: Outcome, config: Config) -> None:
     _count(outcome)
     log.info(_log_line(outcome))
+    journalist.note(outcome, config)
 
 
 def _count(outcome: Outcome) -> None:

@@ -9,7 +9,7 @@ from bayesmilter.config import Config
 from bayesmilter.mail.addresses import first_address
 from bayesmilter.mail.domains import canonical_domain, domain_of, envelope_address
 from bayesmilter.mail.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_HEADERS, MAX_RECIPIENTS
-from bayesmilter.mail.message import Client, Envelope, Header
+from bayesmilter.mail.message import Client, Envelope, Header, header_values
 from bayesmilter.mail.received import first_untrusted_hop
 from bayesmilter.server.dns_checks import DnsChecks, DomainLookup, NameLookup
 
@@ -39,7 +39,8 @@ class Submission(Struct):
             self.limits_hit.add("recipients")
 
     def add_header(self, name: str, value: bytes) -> None:
-        if own := OWN_HEADERS.get(name.lower()):
+        name = name.lower()
+        if own := OWN_HEADERS.get(name):
             self.own_headers[own] = self.own_headers.get(own, 0) + 1
         self.header_bytes += len(name) + len(value)
         if self.header_bytes <= MAX_HEADER_BYTES and len(self.headers) < MAX_HEADERS:
@@ -56,7 +57,7 @@ class Submission(Struct):
             return self.body.getvalue()
 
     def values(self, name: str) -> list[bytes]:
-        return [value for written, value in self.headers if written.lower() == name]
+        return header_values(self.headers, name)
 
 
 class Arrival(Struct, frozen=True):

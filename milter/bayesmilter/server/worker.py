@@ -12,6 +12,7 @@ from bayesmilter.server import log, metrics
 from bayesmilter.server.adapter import Adapter
 from bayesmilter.server.child import Line
 from bayesmilter.server.dns_checks import DnsChecks
+from bayesmilter.server.journalist import Journalist
 from bayesmilter.server.judge import Judge
 from bayesmilter.server.reloader import Reloader
 
@@ -46,6 +47,7 @@ def run_worker(line: Line, listener: socket.socket, descriptor: int, models: Rel
     models.reports = False
     dns = DnsChecks(line.config.dns)
     judge = Judge(models, dns)
+    journalist = Journalist(line.config)
     adapter = Adapter(line.config, dns, judge)
     serving = threading.Thread(target=adapter.serve, name="libmilter", daemon=True)
     gate = _Gate(listener, descriptor, serving)
@@ -64,6 +66,7 @@ def run_worker(line: Line, listener: socket.socket, descriptor: int, models: Rel
     gate.set(False)
     listener.close()
     _drain(adapter, line.config.milter.stop_timeout)
+    journalist.stop()
 
 
 def _watch_descriptors(gate: _Gate) -> None:

@@ -1,0 +1,1 @@
+"""Mail that the mail server holds on our word, and its release through that server's own commands."""

@@ -1,0 +1,120 @@
+"""A worker's part of the journal. A message only joins a bounded queue, which a thread writes in batches,
+so a locked, full or unreachable journal never delays mail."""
+
+import socket
+import threading
+from collections import deque
+from time import time
+from typing import TYPE_CHECKING
+
+from msgspec import msgpack
+
+from bayesmilter.config import Config
+from bayesmilter.features.evidence import Evidence
+from bayesmilter.server import metrics, replies
+from bayesmilter.server.judge import Judgement
+from bayesmilter.server.link import PATIENCE_SECONDS, Attempts, Link
+from bayesmilter.store.journal import JOURNAL, Entry, append, append_sent
+from bayesmilter.training.self_training import is_confident
+
+if TYPE_CHECKING:
+    from bayesmilter.server.record import Outcome
+
+WRITE_SECONDS = 0.5
+MAX_QUEUED = 5000
+MAX_HEADER_BYTES = 400
+MAX_ADDRESS_LENGTH = 256
+MAX_RECIPIENTS = 10
+
+_HOST = socket.gethostname()
+_pack = msgpack.Encoder().encode
+_judged: deque[tuple[Entry, Evidence]] = deque()
+_sent: deque[tuple[float, int]] = deque()
+
+
+def note(outcome: "Outcome", config: Config) -> None:
+    """Runs in a libmilter callback: no numpy, and no waiting."""
+    if outcome.judgement and config.journal.enabled:
+        if len(_judged) < MAX_QUEUED:
+            _judged.append((_entry(outcome, outcome.judgement, config), outcome.judgement.evidence))
+        else:
+            metrics.JOURNAL_DROPPED.add()
+    if outcome.submission.authenticated and config.replies.enabled and outcome.decision.action != "reject":
+        now = time()
+        for digest in replies.digests_of(outcome.submission):
+            replies.remember(digest, now)
+            if len(_sent) < MAX_QUEUED:
+                _sent.append((now, digest))
+            else:
+                metrics.JOURNAL_DROPPED.add()
+
+
+def _entry(outcome: "Outcome", judgement: Judgement, config: Config) -> Entry:
+    message, decision, score = judgement.message, outcome.decision, judgement.score
+    fields = message.fields
+    gtube = judgement.probability == 1.0 and message.is_gtube
+    self_train = (
+        config.self_training.enabled
+        and decision.verdict != "unsure"
+        and decision.reason.startswith("score")
+        and is_confident(judgement.probability, config.self_training, judgement.model)
+    )
+    return Entry(
+        message.identity,
+        time(),
+        _HOST,
+        outcome.queue_id,
+        outcome.reference,
+        outcome.client,
+        outcome.submission.sender[:MAX_ADDRESS_LENGTH],
+        "\n".join(outcome.submission.recipients[:MAX_RECIPIENTS])[: MAX_RECIPIENTS * MAX_ADDRESS_LENGTH],
+        message.author[:MAX_ADDRESS_LENGTH],
+        fields.get("from", b"")[:MAX_HEADER_BYTES],
+        fields.get("subject", b"")[:MAX_HEADER_BYTES],
+        fields.get("message-id", b"")[:MAX_HEADER_BYTES].strip(b"<> \t\r\n"),
+        judgement.probability,
+        decision.verdict,
+        decision.action,
+        decision.reason,
+        judgement.model.id,
+        _pack((score.prior_log_odds, *score.nodes, score.adjustment)),
+        gtube,
+        self_train,
+    )
+
+
+class Journalist:
+    """Writes the queue from when it is made until `stop`."""
+
+    def __init__(self, config: Config) -> None:
+        self._journal = Link(config, JOURNAL)
+        self._attempts = Attempts("write the journal", "journal")
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._work, name="journal", daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(PATIENCE_SECONDS / 2)
+
+    def _work(self) -> None:
+        while not self._stopping.wait(WRITE_SECONDS):
+            self._write()
+        self._write()
+        self._journal.close()
+
+    def _write(self) -> None:
+        """What fails stays queued for the next time."""
+        if not _judged and not _sent:
+            return
+        with self._attempts.attempt(), self._journal.use() as journal:
+            with journal.writing():
+                judged, sent = list(_judged), list(_sent)
+                if judged:
+                    append(journal, [(entry, evidence.to_bytes()) for entry, evidence in judged])
+                if sent:
+                    append_sent(journal, sent)
+            for _ in judged:
+                _judged.popleft()
+            for _ in sent:
+                _sent.popleft()

@@ -1,0 +1,174 @@
+"""The journal: what was decided about each judged message and why, with its evidence and no body text.
+
+Every message passes through here, so rows are only appended in batches, and only cheap indexes exist.
+"""
+
+import time
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from bayesmilter.config import Config
+from bayesmilter.store.connection import PATIENCE_SECONDS, connect
+from bayesmilter.store.database import Database, Schema
+
+DAY = 86400
+ROW_BYTES = 600  # what an entry takes besides its evidence, with typical headers
+PAGE_SLACK = 1.2  # rows do not fill their pages
+# An index on digests alone would dirty a page for each message. Within a shelf, a batch shares a few.
+SHELF_BYTES = 16 << 20
+ROWS_PER_TRIM = 5000
+
+JOURNAL = Schema(
+    name="journal",
+    version=1,
+    tables={
+        "journal": """
+            identity BLOB NOT NULL, judged REAL NOT NULL, host TEXT NOT NULL, queue_id TEXT NOT NULL,
+            reference TEXT NOT NULL, client TEXT NOT NULL, sender TEXT NOT NULL, recipients TEXT NOT NULL,
+            author TEXT NOT NULL, from_header BLOB NOT NULL, subject BLOB NOT NULL, message_id BLOB NOT NULL,
+            probability REAL NOT NULL, verdict TEXT NOT NULL, action TEXT NOT NULL, reason TEXT NOT NULL,
+            model TEXT NOT NULL, parts BLOB NOT NULL, gtube INTEGER NOT NULL, self_train INTEGER NOT NULL,
+            id INTEGER PRIMARY KEY, position INTEGER NOT NULL, shelf INTEGER NOT NULL
+        """,
+        # Apart, so that a search reads little.
+        "journal_evidence": "entry INTEGER PRIMARY KEY, data BLOB NOT NULL",
+        # Unsure and held mail, as the newest model judges it. See boundary.py.
+        "boundary": """
+            entry INTEGER PRIMARY KEY, host TEXT NOT NULL, model TEXT NOT NULL, probability REAL NOT NULL,
+            verdict TEXT NOT NULL, hold TEXT NOT NULL
+        """,
+        "sent_mail": "id INTEGER PRIMARY KEY, sent REAL NOT NULL, digest INTEGER NOT NULL",
+    },
+    indexes={"journal_by_identity": "journal (shelf, identity)"},
+)
+
+
+class Entry(Struct, gc=False):
+    """A row of the table `journal`. Headers are kept as they came, and decoded only to be shown."""
+
+    identity: bytes
+    judged: float
+    host: str
+    queue_id: str
+    reference: str
+    client: str
+    sender: str
+    recipients: str  # the first few, a line each
+    author: str
+    from_header: bytes
+    subject: bytes
+    message_id: bytes  # without its angle brackets
+    probability: float
+    verdict: str
+    action: str
+    reason: str
+    model: str
+    parts: bytes  # MessagePack: the log odds of the prior, the nodes and stage 2
+    gtube: bool
+    self_train: bool
+    id: int = 0
+    position: int = 0  # the bytes that the journal has taken in, up to and with this entry
+    shelf: int = 0
+
+
+def open_journal(config: Config, *, create: bool = True, patience: float = PATIENCE_SECONDS) -> Database:
+    return connect(config, JOURNAL, create=create, patience=patience)
+
+
+def append(database: Database, judged: Sequence[tuple[Entry, bytes]]) -> None:
+    """Within `writing`, add entries with their evidence."""
+    first = _next_id(database, "journal")
+    position = _end(database)
+    for number, (entry, evidence) in enumerate(judged, first):
+        text = len(entry.from_header) + len(entry.subject) + len(entry.recipients)
+        position += int((ROW_BYTES + text + len(evidence)) * PAGE_SLACK)
+        entry.id, entry.position, entry.shelf = number, position, position // SHELF_BYTES
+    database.insert("journal", [astuple(entry) for entry, _ in judged])
+    database.insert("journal_evidence", [(entry.id, evidence) for entry, evidence in judged])
+    queued = [
+        (e.id, e.host, e.model, e.probability, e.verdict, "held" if e.action == "hold" else "")
+        for e, _ in judged
+        if e.verdict == "unsure" or e.action == "hold"
+    ]
+    database.insert("boundary", queued)
+
+
+def append_sent(database: Database, sent: Sequence[tuple[float, int]]) -> None:
+    """Within `writing`, add the times and digests of outgoing mail."""
+    first = _next_id(database, "sent_mail")
+    database.insert("sent_mail", [(number, *row) for number, row in enumerate(sent, first)])
+
+
+def sent_after(database: Database, last_id: int, limit: int) -> list[tuple[int, float, int]]:
+    return database.rows("SELECT * FROM sent_mail WHERE id > ? ORDER BY id LIMIT ?", [last_id, limit])
+
+
+def entries_where(database: Database, condition: str, parameters: Sequence[object] = ()) -> list[Entry]:
+    return [Entry(*row) for row in database.rows(f"SELECT * FROM journal WHERE {condition}", parameters)]
+
+
+def search(database: Database, text: str, limit: int) -> list[Entry]:
+    """The newest entries with this reference, queue id, Message-ID, sender or sender's domain."""
+    wanted = text.strip().strip("<>")
+    conditions: dict[str, object] = {
+        "reference = ?": wanted.lower(),
+        "queue_id = ?": wanted,
+        "message_id = ?": wanted.encode(),
+    }
+    domain = "@" + wanted.lower().removeprefix("@")
+    for column in ("sender", "author"):
+        conditions[f"{column} = ?"] = wanted.lower()
+        conditions[f"substr({column}, length({column}) + 1 - {len(domain)}) = ?"] = domain
+    found = f"{' OR '.join(conditions)} ORDER BY id DESC LIMIT ?"
+    return entries_where(database, found, [*conditions.values(), limit]) if wanted else []
+
+
+def first_deliveries(database: Database, identities: Iterable[bytes]) -> dict[bytes, Entry]:
+    """The earliest entry of each of these messages that has one."""
+    oldest = database.value("SELECT shelf FROM journal ORDER BY id LIMIT 1") or 0
+    shelves = ",".join(map(str, range(oldest, _end(database) // SHELF_BYTES + 1))) or "0"
+    rows = database.rows_for(
+        f"SELECT * FROM journal WHERE shelf IN ({shelves}) AND identity IN (?)", identities
+    )
+    newest_first = sorted((Entry(*row) for row in rows), key=lambda entry: -entry.id)
+    return {entry.identity: entry for entry in newest_first}
+
+
+def evidence_of(database: Database, entries: Iterable[Entry]) -> dict[int, bytes]:
+    """By the entry's id. One that has expired meanwhile is missing."""
+    query = "SELECT entry, data FROM journal_evidence WHERE entry IN (?)"
+    return dict(database.rows_for(query, [entry.id for entry in entries]))
+
+
+def trim(database: Database, config: Config, now: float) -> None:
+    """Remove whatever is past the limits, in steps short enough for the writers to get their turn."""
+    oldest, floor = now - config.journal.days * DAY, _end(database) - (config.journal.max_megabytes << 20)
+    expired = f"judged < {oldest} OR position < {floor}"
+    while last := _last_expired(database, "journal", expired):
+        with database.writing():
+            database.execute("DELETE FROM journal WHERE id <= ?", [last])
+            database.execute("DELETE FROM journal_evidence WHERE entry <= ?", [last])
+            database.execute("DELETE FROM boundary WHERE entry <= ?", [last])
+    while last := _last_expired(database, "sent_mail", f"sent < {now - config.replies.days * DAY}"):
+        database.execute("DELETE FROM sent_mail WHERE id <= ?", [last])
+
+
+def _last_expired(database: Database, table: str, condition: str) -> int:
+    """The id that ends the table's first run of expired rows, or 0."""
+    query = f"SELECT id, {condition} FROM {table} ORDER BY id LIMIT ?"
+    if not any(expired for _, expired in database.rows(query, [1])):
+        return 0
+    run = takewhile(lambda row: row[1], database.rows(query, [ROWS_PER_TRIM]))
+    return max((int(number) for number, _ in run), default=0)
+
+
+def _next_id(database: Database, table: str) -> int:
+    """Ids rise even after the table was empty, so that a reader can remember how far it has read."""
+    return max(int(database.value(f"SELECT max(id) FROM {table}") or 0) + 1, time.time_ns() // 1000)
+
+
+def _end(database: Database) -> int:
+    return int(database.value("SELECT position FROM journal ORDER BY id DESC LIMIT 1") or 0)
