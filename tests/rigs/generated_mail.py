@@ -95,7 +95,8 @@ def write_maildir(path, messages):
 
 def write_mbox(path, messages):
     separator = b"From news@example.net Mon Mar  2 00:00:00 2026\n"
-    path.write_bytes(b"".join(separator + raw.replace(b"\nFrom ", b"\n>From ") + b"\n" for raw in messages))
+    with path.open("wb") as box:
+        box.writelines(separator + raw.replace(b"\nFrom ", b"\n>From ") + b"\n" for raw in messages)
     return path
 
 

@@ -3,11 +3,13 @@
 import subprocess
 
 from rigs import box
-from rigs.waiting import is_listening, wait_until
+from rigs.waiting import PATIENCE_SECONDS, is_listening, wait_until
 
 
 class ServerProcess:
     """Runs `command`, with its output in `folder/log`, and returns once `address` takes connections."""
+
+    patience = PATIENCE_SECONDS
 
     def __init__(self, folder, command, address, **popen_options):
         box.require()
@@ -20,7 +22,8 @@ class ServerProcess:
     def start(self):
         with (self.folder / "log").open("ab") as log:
             self._process = subprocess.Popen(self._command, stdout=log, stderr=log, **self._popen_options)
-        wait_until(lambda: self._process.poll() is not None or self.is_ready(), type(self).__name__)
+        name = type(self).__name__
+        wait_until(lambda: self._process.poll() is not None or self.is_ready(), name, self.patience)
         assert self._process.poll() is None, self.log
 
     def is_ready(self):

@@ -1,0 +1,168 @@
+"""The speed benchmark's sections for the running milter."""
+
+import re
+import subprocess
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+from benchmarks import invented_mail
+from benchmarks.bench import running, scratch
+from benchmarks.load import CLIENT, Delivery, cost, latencies
+from benchmarks.meters import family, interleaved, sampled_pss, timed
+from benchmarks.scorecard import at_least, at_most, ratio_row, row, under
+from rigs.postfix import Postfix
+from rigs.waiting import free_port
+
+CPU_TARGETS = {1: at_most(1 / 3), 8: at_most(1 / 2)}  # by the number of connections
+MAX_WARMING_PASSES = 10
+WARM_SHARE = 0.02  # of the first pass's DNS questions
+COLD_MESSAGES = 1000
+POSTFIX_MESSAGES = 500
+CROWD = 100
+CROWD_MESSAGES = 3000
+CROWD_DNS_SECONDS = 0.1
+CROWD_MESSAGE_SECONDS = 0.3
+MEGABYTES = (10, 50, 100)
+FLAT = at_most(1.1)
+
+
+def milter(arena):
+    """CPU, latency and memory on a unix socket, over rspamd's"""
+    with arena.ours() as (_, us):
+        for name, mail in arena.deliveries.items():
+            filters = (us, arena.rspamd)
+            for each in filters:
+                _warm(arena, partial(Delivery.to_milter, milter=each), mail)
+            questions = arena.resolver.questions.value
+            for connections, target in CPU_TARGETS.items():
+                runs = [partial(_milter_cost, each, mail, connections) for each in filters]
+                ours, theirs = interleaved(runs, arena.rounds)
+                what = f"Milter, {name}, {connections} at once"
+                yield ratio_row(f"{what}: CPU over rspamd's", ours["cpu"], theirs["cpu"], "ms", target)
+                if connections == 1:
+                    yield ratio_row(f"{what}: p99 latency", ours["p99"], theirs["p99"], "ms", at_most(1 / 3))
+            yield ratio_row(
+                f"Milter, {name}: memory (PSS)", ours["pss"], theirs["pss"], "MiB", at_most(1 / 3)
+            )
+            asked = (arena.resolver.questions.value - questions) / (
+                len(mail) * arena.rounds * len(CPU_TARGETS)
+            )
+            yield row(f"Milter, {name}: DNS questions a message that the warm cache left", asked, "{:.2f}")
+
+
+def cold(arena):
+    """the same when each message has a new domain and client, and DNS answers at once"""
+
+    def run(each, mail):
+        return _milter_cost(each, _from_strangers(arena, mail, COLD_MESSAGES), 1)
+
+    with arena.ours() as (_, us):
+        for name, mail in arena.deliveries.items():
+            ours, theirs = interleaved(
+                [partial(run, each, mail) for each in (us, arena.rspamd)], arena.rounds
+            )
+            what = f"Milter, {name}, 1 at once, cold DNS"
+            yield ratio_row(f"{what}: CPU over rspamd's", ours["cpu"], theirs["cpu"], "ms")
+            yield ratio_row(f"{what}: p99 latency", ours["p99"], theirs["p99"], "ms")
+
+
+def postfix(arena):
+    """behind Postfix, one message at a time: CPU over rspamd's, TCP against a unix socket, and throughput"""
+    subprocess.run(["ip", "address", "replace", CLIENT, "dev", "lo"], check=True)  # in the box's own network
+    with ExitStack() as stack:
+        _, unix = stack.enter_context(arena.ours())
+        _, tcp = stack.enter_context(arena.ours(listen=f"inet:127.0.0.1:{free_port()}"))
+        filters = (unix, tcp, arena.rspamd, None)
+        senders = [partial(Delivery.to_postfix, postfix=stack.enter_context(_postfix(f))) for f in filters]
+        for name, whole in arena.deliveries.items():
+            mail = whole[:: max(len(whole) // POSTFIX_MESSAGES, 1)]
+            runs = []
+            for each, send in zip(filters, senders, strict=True):
+                _warm(arena, send, mail if each in (unix, tcp) else mail[:20])
+                runs.append(partial(cost, send, mail, 1, each.pids if each else []))
+            ours, over_tcp, theirs, bare = interleaved(runs, arena.rounds)
+            what = f"Behind Postfix, {name}"
+            yield ratio_row(f"{what}: CPU over rspamd's", ours["cpu"], theirs["cpu"], "ms", at_most(1 / 2))
+            for measure, rates, target in (
+                ("TCP over a unix socket", (over_tcp, ours), at_least(0.85)),
+                ("with us over with rspamd", (ours, theirs), None),
+                ("with us over with no milter", (ours, bare), None),
+            ):
+                yield ratio_row(
+                    f"{what}: {measure}", *(r["rate"] for r in rates), "messages a second", target
+                )
+
+
+def crowd(arena):
+    """100 connections at once, with new domains, DNS answers in 100 ms, and 300 ms from MAIL to the end"""
+    mail = _from_strangers(arena, arena.deliveries["recent mail"], CROWD_MESSAGES)
+    arena.resolver.delay.value = CROWD_DNS_SECONDS
+    with arena.ours() as (service, us), sampled_pss(partial(family, us.pids)) as memory:
+        latencies(partial(Delivery.to_milter, milter=us, pause=CROWD_MESSAGE_SECONDS), mail, CROWD)
+        waits = service.metric("bayesmilter_dns_waits_total")
+        unanswered = service.metric("bayesmilter_sender_domains_total", outcome="no_answer")
+    arena.resolver.delay.value = 0
+    detail = f"of {len(mail):,}; {unanswered:.0f} were judged with no answer"
+    yield row(f"{CROWD} connections: messages that waited for DNS", waits, "{:.0f}", at_most(0), detail)
+    yield row(f"{CROWD} connections: peak memory (PSS)", max(memory), "{:.0f} MiB", under(250))
+
+
+def large(arena):
+    """one message of 10, 50 and 100 MB, of text and of attachments, each to a new service"""
+
+    def run(delivery):
+        with arena.ours() as (_, us):
+            arena.deliveries["recent mail"][0].to_milter(us)
+            seconds = timed(delivery.to_milter, us)
+            return {"ms": 1000 * seconds, "peak": max(map(_peak_rss_mib, family(us.pids)))}
+
+    small, big, huge = MEGABYTES
+    for kind in ("text", "attachments"):
+        mail = [Delivery.of(invented_mail.large(kind, size * 10**6)) for size in MEGABYTES]
+        of_small, of_big, of_huge = interleaved([partial(run, each) for each in mail], arena.rounds)
+        measure = f"One message of {kind}: time for {big} MB over {small} MB"
+        yield ratio_row(measure, of_big["ms"], of_small["ms"], "ms", at_most(big / small))
+        measure = f"One message of {kind}: a worker's peak memory for {huge} MB over {big} MB"
+        yield ratio_row(measure, of_huge["peak"], of_big["peak"], "MiB", FLAT)
+
+
+def _milter_cost(each, mail, connections):
+    return cost(partial(Delivery.to_milter, milter=each), mail, connections, each.pids)
+
+
+def _warm(arena, send, mail):
+    """Each worker has its own DNS cache, so send the mail until hardly any questions come."""
+    asked = []
+    for _ in range(MAX_WARMING_PASSES):
+        before = arena.resolver.questions.value
+        latencies(send, mail, max(CPU_TARGETS))
+        asked.append(arena.resolver.questions.value - before)
+        if asked[-1] <= asked[0] * WARM_SHARE:
+            return
+
+
+def _from_strangers(arena, mail, count):
+    return [mail[n % len(mail)].from_stranger(next(arena.strangers)) for n in range(arena.scaled(count))]
+
+
+@contextmanager
+def _postfix(each):
+    """It refuses mail if the filter fails, and discards what it accepts."""
+    address = each.address if each else ""
+    kind, _, path = address.partition(":")
+    settings = {
+        "smtpd_milters": "unix:/milter" if kind == "unix" else address,
+        "milter_default_action": "tempfail",
+        "virtual_transport": "discard",
+        "smtpd_peername_lookup": "no",
+    }
+    with scratch() as folder, running(Postfix(folder, **settings)) as server:
+        if kind == "unix":  # smtpd is chrooted
+            (server.queue / "milter").hardlink_to(path)
+            (server.queue / "milter").chmod(0o666)
+        yield server
+
+
+def _peak_rss_mib(process):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024
