@@ -59,6 +59,12 @@ def test_a_mail_root_is_learned_by_role_within_caps_and_undone_by_user(site, roo
     assert (site.status()["ham"], site.status()["spam"]) == (1, 1)
 
 
+def test_an_excluded_user_teaches_nothing(site, root):
+    site.configure(feedback={"excluded_users": ["ann@example.org"]})
+    site.command("train", "--mail-root", root)
+    assert list(lessons(site)) == ["bob@example.org"]
+
+
 def test_one_bad_mailbox_does_not_end_the_run(site, root):
     for part in ("mailboxes", "storage"):
         (root / "example.org/al/mdbox" / part).mkdir(parents=True)

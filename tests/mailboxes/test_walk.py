@@ -95,6 +95,7 @@ def test_a_folder_of_messages_is_read_in_number_order(tmp_path):
     for name in ("10", "9", "spam", ".mh_sequences"):
         (tmp_path / name).write_bytes(simple(name))
     (tmp_path / "x.emlx").write_bytes(b"%d   \n" % len(simple("apple")) + simple("apple") + b"<plist/>")
+    (tmp_path / "README").write_text("These are last year's messages.")
     (tmp_path / "loop").symlink_to(tmp_path)
     assert as_ham(tmp_path)[0] == ["9", "10", "spam", "apple"]
 

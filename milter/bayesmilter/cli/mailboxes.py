@@ -9,6 +9,7 @@ from functools import partial
 
 from bayesmilter.cli.output import typed_time
 from bayesmilter.cli.sources import MailInput
+from bayesmilter.config import Config
 from bayesmilter.errors import UserError
 from bayesmilter.mail.mailboxes.doveadm import Doveadm
 from bayesmilter.mail.mailboxes.entries import problem_of
@@ -17,6 +18,7 @@ from bayesmilter.mail.mailboxes.harvest import Choice, Harvest, MailStore
 from bayesmilter.mail.mailboxes.mail_root import MailRoot
 from bayesmilter.mail.site import Site
 from bayesmilter.text import printable
+from bayesmilter.training.feedback import is_excluded
 from bayesmilter.training.reading import Reading, read_evidence
 
 DEFAULT_SINCE = "365d"
@@ -49,7 +51,9 @@ def _count(text: str) -> int:
 
 
 class AllMailboxes:
-    def __init__(self, store: MailStore, note: str, arguments: argparse.Namespace, mail: MailInput) -> None:
+    def __init__(
+        self, store: MailStore, note: str, arguments: argparse.Namespace, config: Config, mail: MailInput
+    ) -> None:
         choice = Choice(
             since=typed_time(DEFAULT_SINCE) if arguments.since is None else arguments.since,
             until=math.inf if arguments.until is None else arguments.until,
@@ -62,7 +66,10 @@ class AllMailboxes:
             raise UserError(f"--until must be later than --since, which is {DEFAULT_SINCE} ago unless given")
         self.note = note
         self._mail = mail
-        self._users: list[str] = sorted(set(arguments.user or store.users()))
+        users: set[str] = set(arguments.user or store.users())
+        self._users = sorted(user for user in users if not is_excluded(user, config.feedback))
+        if excluded := len(users) - len(self._users):
+            mail.left_out["of the users, by feedback.excluded_users"] = excluded
         self._harvest = Harvest(store, choice, mail.left_out)
 
     def readings(self, site: Site) -> Iterator[Reading]:
@@ -90,7 +97,7 @@ class AllMailboxes:
         print(f"would read {totals[False]} ham and {totals[True]} spam from {len(self._users)} users")
 
 
-def from_arguments(arguments: argparse.Namespace, mail: MailInput) -> AllMailboxes | None:
+def from_arguments(arguments: argparse.Namespace, config: Config, mail: MailInput) -> AllMailboxes | None:
     """None unless --mail-root or --doveadm is given."""
     if not arguments.mail_root and not arguments.doveadm:
         if given := [name for name in _CHOICES if getattr(arguments, name) is not None]:
@@ -99,6 +106,8 @@ def from_arguments(arguments: argparse.Namespace, mail: MailInput) -> AllMailbox
     if arguments.sources:
         raise UserError("give --ham, --spam and --index in a run of their own")
     if arguments.doveadm:
-        return AllMailboxes(Doveadm(shlex.split(arguments.doveadm)), "train --doveadm", arguments, mail)
+        return AllMailboxes(
+            Doveadm(shlex.split(arguments.doveadm)), "train --doveadm", arguments, config, mail
+        )
     note = f"train --mail-root {arguments.mail_root}"
-    return AllMailboxes(MailRoot(arguments.mail_root), note, arguments, mail)
+    return AllMailboxes(MailRoot(arguments.mail_root), note, arguments, config, mail)

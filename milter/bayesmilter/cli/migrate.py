@@ -3,11 +3,12 @@
 import argparse
 
 from bayesmilter.cli.changes import open_for_change, write_new_model
+from bayesmilter.cli.output import warn
 from bayesmilter.config import Config
 from bayesmilter.errors import UserError
 from bayesmilter.store.backup import restore
 from bayesmilter.store.connection import sqlite_path
-from bayesmilter.store.samples import count_samples
+from bayesmilter.store.journal import JOURNAL, open_journal
 from bayesmilter.store.schema import TRAINING
 from bayesmilter.store.sqlite import open_copy
 
@@ -24,8 +25,26 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
     if not path.exists():
         raise UserError(f"there is no {path}, so this host has nothing to move")
     with open_copy(path, TRAINING) as source, open_for_change(config) as database:
-        if (samples := sum(count_samples(database))) and not arguments.replace:
-            raise UserError(f"{database.location} holds {samples} samples; to discard them, add --replace")
-        restore(database, source)
-        print(f"moved to {database.location}; {path} is no longer used", flush=True)
+        restore(database, source, replace=arguments.replace)
+        _move_journal(config)
+        print(
+            f"moved to {database.location}; the *.sqlite files in {path.parent} are no longer used",
+            flush=True,
+        )
         return write_new_model(database, config)
+
+
+def _move_journal(config: Config) -> None:
+    path = sqlite_path(config.state_dir, JOURNAL)
+    if not path.exists():
+        return
+    with (
+        open_copy(path, JOURNAL) as source,
+        open_journal(config) as journal,
+        source.reading(),
+        journal.writing(),
+    ):
+        if journal.rows("SELECT 1 FROM journal LIMIT 1"):
+            warn(f"{journal.location} has a journal already, so {path} is not copied")
+        else:
+            journal.copy_from(source)

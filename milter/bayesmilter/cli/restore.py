@@ -5,9 +5,7 @@ from pathlib import Path
 
 from bayesmilter.cli.changes import open_for_change, write_new_model
 from bayesmilter.config import Config
-from bayesmilter.errors import UserError
 from bayesmilter.store.backup import restore
-from bayesmilter.store.samples import count_samples
 from bayesmilter.store.schema import TRAINING
 from bayesmilter.store.sqlite import open_copy
 
@@ -19,7 +17,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, config: Config) -> int:
     with open_copy(arguments.file, TRAINING) as source, open_for_change(config) as database:
-        if (samples := sum(count_samples(database))) and not arguments.replace:
-            raise UserError(f"{database.location} holds {samples} samples; to discard them, add --replace")
-        restore(database, source)
+        restore(database, source, replace=arguments.replace)
         return write_new_model(database, config)

@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace, config: Config) -> int:
     mail = MailInput()
     kind = Kind.BULK
-    if everyone := mailboxes.from_arguments(arguments, mail):
+    if everyone := mailboxes.from_arguments(arguments, config, mail):
         if arguments.preview:
             everyone.preview()
             return mail.finish()

@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
-from bayesmilter.store.database import Database
+from bayesmilter.store.database import Database, StoreError
 from bayesmilter.store.publication import Publication, read_publication, write_publication
-from bayesmilter.store.schema import TRAINING, counter, set_counter
+from bayesmilter.store.samples import count_samples
+from bayesmilter.store.schema import TRAINING, advance, counter, set_counter
 from bayesmilter.store.sqlite import create_copy, open_copy
 
 
@@ -24,16 +25,18 @@ def back_up(database: Database, target: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def restore(database: Database, source: Database) -> None:
+def restore(database: Database, source: Database, *, replace: bool) -> None:
     """Replace the training set with that of `source`, all or nothing. The model then needs a build."""
     with database.lock("build"), source.reading(), database.writing():
+        if not replace and (samples := sum(count_samples(database))):
+            raise StoreError(f"{database.location} holds {samples} samples; to discard them, add --replace")
         in_service = read_publication(database).model
         model = database.value("SELECT model FROM publication")
-        counts = {name: counter(database, name) for name in ("revision", "batch", "lesson")}
+        marks = database.rows("SELECT name, value FROM counters WHERE name NOT IN ('ham', 'spam')")
         database.copy_from(source)
-        for name, count in counts.items():
-            set_counter(database, name, max(count, counter(database, name)) + (name == "revision"))
-        revision = counter(database, "revision")
+        for name, value in marks:  # no id is handed out twice, and no work is done twice
+            set_counter(database, name, max(value, counter(database, name)))
+        revision = advance(database, "revision")
         excused = read_publication(database).excused
         write_publication(database, Publication(in_service, corrected=revision, excused=excused))
         database.execute("UPDATE publication SET model = ?", [model])

@@ -96,7 +96,8 @@ def create_copy(path: Path, schema: Schema) -> Database:
 
 def open_copy(path: Path, schema: Schema) -> Database:
     """A file that must already hold these tables."""
-    path.stat()
+    if not path.is_file():
+        raise StoreError(f"there is no file {path}")
     database = SqliteDatabase(path, schema)
     if not database.has_tables():
         raise StoreError(f"{path} is not a backup of bayesmilter's")

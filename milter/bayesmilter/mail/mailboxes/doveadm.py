@@ -1,6 +1,7 @@
 """Users' mail through Dovecot's `doveadm`, which reads every format that Dovecot stores. It sets no flags."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from collections import defaultdict
@@ -19,6 +20,8 @@ UIDS_PER_FETCH = 5000  # keeps one argument well under Linux's 128 KiB
 
 class Doveadm:
     def __init__(self, command: Sequence[str]) -> None:
+        if not command or not shutil.which(command[0]):
+            raise MailboxError(f"there is no program `{' '.join(command[:1])}`; name it after --doveadm")
         self._command = command
 
     def users(self) -> list[str]:

@@ -10,6 +10,7 @@ class Role(Enum):
     """In rising order of precedence. The value says in a report what was left out."""
 
     KEPT = "in ordinary folders"
+    NOT_MAIL = "of the files, which do not begin with a header"
     SENT = "in Sent"
     DRAFTS = "in Drafts"
     UNREAD = "not yet read"

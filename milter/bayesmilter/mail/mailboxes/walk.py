@@ -27,6 +27,7 @@ from bayesmilter.mail.mailboxes.roles import Role, role_of, strongest
 STANDARD_INPUT = "-"
 
 _ONE_MESSAGE = (".eml", ".emlx", ".EML")
+_HEADER_FIRST = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From |[A-Za-z][\w.-]*[ \t]*:)")
 # What mail clients, servers and file managers keep beside the mail.
 _HOUSEKEEPING = re.compile(
     r"dovecot[-.].*|courier.*|cyrus\..*|maildirfolder|maildirsize|subscriptions|sieve|table_of_contents"
@@ -50,12 +51,12 @@ def check_path(path: str) -> None:
 def walk(path: str, role: Role = Role.KEPT) -> Iterator[Entry]:
     """`role` is that of `path` itself."""
     if path == STANDARD_INPUT:
-        return _guarded(path, _stream(path, cast(io.BufferedReader, sys.stdin.buffer), role, role))
+        return _guarded(path, _stream(path, cast(io.BufferedReader, sys.stdin.buffer), role, swept=False))
     if os.path.isdir(path):
         return _guarded(path, _folder(path, role, frozenset()))
     if path.endswith(_ONE_MESSAGE):
         return iter([Entry(path, path, role=role)])
-    return _guarded(path, _file(path, role, role))
+    return _guarded(path, _file(path, role, swept=False))
 
 
 def _guarded(path: str, entries: Iterator[Entry]) -> Iterator[Entry]:
@@ -87,7 +88,7 @@ def _folder(path: str, role: Role, parents: frozenset[str]) -> Iterator[Entry]:
         elif name.endswith(_ONE_MESSAGE) or (child.is_symlink() and not child.is_file()):
             yield Entry(child.path, child.path, role=role)
         elif child.is_file() and child.stat().st_size:  # an empty file is an empty mbox
-            yield from _guarded(child.path, _file(child.path, role, None))
+            yield from _guarded(child.path, _file(child.path, role, swept=True))
 
 
 def _in_number_order(name: str) -> str:
@@ -101,22 +102,23 @@ def _maildir(path: str, role: Role) -> Iterator[Entry]:
     return (Entry(file, file, role=roles[marks]) for file, marks in maildir_files(path))
 
 
-def _file(path: str, role: Role, mbox_role: Role | None) -> Iterator[Entry]:
+def _file(path: str, role: Role, swept: bool) -> Iterator[Entry]:
     with open(path, "rb") as file:
-        yield from _stream(path, file, role, mbox_role)
+        yield from _stream(path, file, role, swept)
 
 
-def _stream(name: str, file: io.BufferedReader, role: Role, mbox_role: Role | None) -> Iterator[Entry]:
-    """One message or an mbox. An mbox is a folder: without an `mbox_role`, its name counts for its role."""
+def _stream(name: str, file: io.BufferedReader, role: Role, swept: bool) -> Iterator[Entry]:
+    """One message or an mbox. `swept` means that we found it in a folder, so its name and form count."""
     stream = decompressed(file)
     head = read_bytes(stream, SEPARATOR_BYTES)
     refuse_foreign_file(head)
     can_reread = stream is file and name != STANDARD_INPUT and file.seekable()
     if not is_mbox(head):
         data = None if can_reread else head + read_bytes(stream, MAX_MESSAGE_BYTES)
-        yield Entry(name, name, data=data, role=role)
+        is_stray = swept and not _HEADER_FIRST.match(head)
+        yield Entry(name, name, data=data, role=strongest(role, Role.NOT_MAIL) if is_stray else role)
         return
-    role = mbox_role or strongest(role, role_of(os.path.basename(name)))
+    role = strongest(role, role_of(os.path.basename(name))) if swept else role
     for number, cut in enumerate(split_mbox(head, stream), 1):
         yield Entry(
             name if cut.is_only else f"{name}:{number}",
