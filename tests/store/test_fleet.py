@@ -122,6 +122,7 @@ def test_a_site_moves_to_postgresql_and_back_with_its_model_and_journal(make_ser
 
     site.configure(store=url)
     site.command("migrate")
+    assert not site.status()["build_pending"]
     other = make_service(store=url)
     assert other.status()["model"] == site.status()["model"] == model
     assert other.command("lessons").stdout == lessons

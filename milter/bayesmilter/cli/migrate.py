@@ -2,13 +2,18 @@
 
 import argparse
 
+from msgspec.structs import replace
+
 from bayesmilter.cli.changes import open_for_change, write_new_model
 from bayesmilter.cli.output import warn
 from bayesmilter.config import Config
 from bayesmilter.errors import UserError
+from bayesmilter.model.info import read_model
 from bayesmilter.store.backup import restore
 from bayesmilter.store.connection import sqlite_path
+from bayesmilter.store.database import Database
 from bayesmilter.store.journal import JOURNAL, open_journal
+from bayesmilter.store.publication import install_model, local_model_id, needs_build, read_publication
 from bayesmilter.store.schema import TRAINING
 from bayesmilter.store.sqlite import open_copy
 
@@ -26,12 +31,24 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
         raise UserError(f"there is no {path}, so this host has nothing to move")
     with open_copy(path, TRAINING) as source, open_for_change(config) as database:
         restore(database, source, replace=arguments.replace)
+        _keep_model(database, source, config)
         _move_journal(config)
         print(
             f"moved to {database.location}; the *.sqlite files in {path.parent} are no longer used",
             flush=True,
         )
         return write_new_model(database, config)
+
+
+def _keep_model(database: Database, source: Database, config: Config) -> None:
+    """Publish the model in service as it is: one built by this release could have another id."""
+    last = read_publication(source)
+    data = read_model(config.state_dir)
+    if data and not needs_build(source) and last.model and last.model == local_model_id(config.state_dir):
+        with database.writing():
+            restored = read_publication(database).corrected
+            kept = replace(last, built=restored, corrected=restored)
+            install_model(database, config.state_dir, kept, data)
 
 
 def _move_journal(config: Config) -> None:
