@@ -2,6 +2,8 @@
 
 Needs root, bogofilter, redis-server and a quiet machine. The settings are the defaults, with the log,
 the metrics and DNS from a loopback resolver. Runs are interleaved, and each figure is a median.
+CPU and memory are those of all of a filter's processes. PSS shares the pages of Python and numpy with this
+program, which flatters ours a little.
 """
 
 import os

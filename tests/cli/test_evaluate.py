@@ -2,6 +2,7 @@ import html.parser
 import json
 import math
 import re
+import sys
 
 import pytest
 
@@ -161,3 +162,10 @@ def test_a_mistaken_option_is_explained(site, words, complaint):
     write_index(site.folder / "mail", alternating(2))
     done = site.command("evaluate", "--index", "mail/index", *words, check=False)
     assert done.returncode and complaint in done.stderr and not done.stdout
+
+
+def test_a_report_without_matplotlib_is_refused_before_the_work(make_service):
+    code = "import sys; sys.modules['matplotlib'] = None; import bayesmilter.__main__"
+    site = make_service(program=(sys.executable, "-c", code))
+    done = site.command("evaluate", "--index", "unread", "--report", "page", check=False)
+    assert done.returncode == 1 and "`report` extra" in done.stderr
