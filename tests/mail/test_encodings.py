@@ -62,7 +62,7 @@ def test_disguised_letters_read_as_plain_ones():
     assert evidence_of("\n𝐅𝐑𝐄𝐄 vi\u200bag\u00adra ＮＯＷ") == evidence_of("\nfree viagra now")
 
 
-@pytest.mark.parametrize("lines", [9000, 15_000, 20_000, 200_000])
+@pytest.mark.parametrize("lines", [4000, 7000, 9000, 200_000])
 def test_a_large_message_keeps_its_identity_across_line_ends(lines):
     raw = b"Subject: a\n\n" + b"ab\n" * lines + b"end\n"
     assert message_of(raw.replace(b"\n", b"\r\n")).identity == message_of(raw + b"\n").identity

@@ -46,6 +46,10 @@ def test_visible_text_is_kept(page):
     assert words_of(html(page)) == ["shown"]
 
 
+def test_from_after_a_tag_is_no_mbox_quoting():
+    assert words_of(html("<b>From</b> <i>From us</i>\n>From them")) == ["From", "From", "us", "From", "them"]
+
+
 def test_links_come_with_their_text():
     content = message_of(html('<a href="https://example.net/?a=1&amp;b">our <b>shop</b></a><a>x</a>')).content
     assert content.links == [Link("https://example.net/?a=1&b", "our shop")]

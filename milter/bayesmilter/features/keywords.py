@@ -1,6 +1,5 @@
 """The keywords node: subject, text, links, markup, attachments and the sender's other headers."""
 
-import re
 from unicodedata import normalize
 
 from bayesmilter.features import layout
@@ -25,7 +24,9 @@ _NOTED_HEADERS = frozenset((
     "x-priority", "x-msmail-priority", "importance", "x-mimeole", "organization", "auto-submitted",
     "message-id",
 ))  # fmt: skip
-_INVISIBLE = re.compile("[\u00ad\u034f\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufe0f\ufeff]+")
+_INVISIBLE = (
+    "\u00ad\u034f\u180e\u200b\u200c\u200d\u200e\u200f\u202c\u202d\u202e\u2060\u2061\u2062\u2063\ufe0f\ufeff"
+)
 _RISKY_EXTENSIONS = frozenset(
     "apk bat chm cmd com cpl dll docm exe hta htm html img iso jar js jse lnk msi one pif pptm "
     "ps1 reg scr shtml svg vbe vbs vhd wsf xll xlsm".split()
@@ -53,7 +54,9 @@ def _plain(text: str, budget: int) -> str:
     """Lower case, in Unicode's plainest letters. A long text is sampled evenly from end to end."""
     is_ascii = text.isascii()
     if not is_ascii:
-        text = _INVISIBLE.sub("", text)
+        for character in _INVISIBLE:  # several times as fast as a regular expression
+            if character in text:
+                text = text.replace(character, "")
     if len(text) > budget:
         text = " ".join(text.split())
     if len(text) > budget:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import webencodings
 
 MAX_DECODED_HEADER = 2000  # twice the longest line of RFC 5322
-_QUOTED_FROM = re.compile(r"(?<!>)>++From ")
+_QUOTED_FROM = re.compile(r"\n>++From ")
 _encoding = lru_cache(maxsize=256)(webencodings.lookup)
 
 
@@ -17,8 +17,8 @@ def decode_text(data: bytes, charset: str) -> str:
 
 def as_written(text: str) -> str:
     """Undo what transport and mailboxes do to a body: line ends, mbox quoting and final blank lines."""
-    if ">From " in text:
-        text = _QUOTED_FROM.sub("From ", text)
+    if ">" in text:
+        text = _QUOTED_FROM.sub("\nFrom ", f"\n{text}")[1:]
     return text.replace("\r", "").rstrip(" \t\n")
 
 

@@ -41,9 +41,8 @@ def remove_hidden_text(tree: LexborHTMLParser) -> str:
     """Return what was removed."""
     suspects = _hidden_by_rules(tree)
     tree.strip_tags(_NEVER_SHOWN, recursive=True)
-    for node in tree.css("[style],[hidden],[color]"):
-        if hiding := _hiding(_style(node)):
-            suspects.append((node, hiding))
+    suspects += [(node, how) for node in tree.css("[style]") if (how := _hiding(node.attrs["style"] or ""))]
+    suspects += [(node, how) for node in tree.css("[hidden],[color]") if (how := _hiding(_style(node)))]
     hidden: dict[int, LexborNode] = {}
     visited: set[tuple[int, Hiding]] = set()
     for node, hiding in suspects:
@@ -68,8 +67,13 @@ def _style(node: LexborNode) -> str:
     return style[:_MAX_STYLE].lower()
 
 
-@lru_cache(maxsize=2048)
 def _hiding(style: str) -> Hiding | None:
+    return _short_style_hiding(style[:_MAX_STYLE])
+
+
+@lru_cache(maxsize=2048)
+def _short_style_hiding(style: str) -> Hiding | None:
+    style = style.lower()
     if _GONE.search(style):
         return Hiding.GONE
     if _TINY.search(style):
@@ -86,7 +90,7 @@ def _hidden_by_rules(tree: LexborHTMLParser) -> list[tuple[LexborNode, Hiding]]:
         for rule in _CONDITIONAL_RULES.sub("", sheet.text()).split("}"):
             names, _, style = rule.partition("{")
             # White text needs its background, which another rule may set.
-            if (hiding := _hiding(style[:_MAX_STYLE].lower())) and hiding is not Hiding.PALE:
+            if (hiding := _hiding(style)) and hiding is not Hiding.PALE:
                 simple = filter(_SIMPLE_SELECTOR.fullmatch, map(str.strip, names.split(",")))
                 selectors.setdefault(hiding, []).extend(simple)
     try:

@@ -13,7 +13,7 @@ _BREAKING_TAG = re.compile(
     r"<(?=/?(?:t[dh]|p|div|[bh]r|li|h[1-6]|blockquote|center|d[dt]|pre|option|img)[\s>/])", re.IGNORECASE
 )
 _START_TAG = re.compile(r"<([a-zA-Z][^<>]{0,80})")
-_SAMPLED_MARKUP = 3000
+_SAMPLED_MARKUP = 1000
 
 
 class Link(Struct, frozen=True):
@@ -37,5 +37,5 @@ def read_html(html: str) -> Page:
         if (target := anchor.attrs.get("href"))
     ]
     body = tree.body
-    tags = _START_TAG.findall(html, 0, _SAMPLED_MARKUP)
+    tags = _START_TAG.findall(html[: 2 * _SAMPLED_MARKUP].replace("\r", ""), 0, _SAMPLED_MARKUP)
     return Page(body.text() if body else "", hidden_text, links, tags)

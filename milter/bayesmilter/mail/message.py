@@ -19,7 +19,7 @@ Header = tuple[str, bytes]  # a lower-case name and a raw value
 GTUBE = "XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X"
 _GTUBE_BYTES = GTUBE.encode()
 _IDENTITY_HEADERS = ("from", "to", "cc", "subject", "date", "message-id")
-_IDENTITY_START, _IDENTITY_END = 32 << 10, 1 << 10  # what is digested of a body: the middle is attachments
+_IDENTITY_START, _IDENTITY_END = 16 << 10, 1 << 10  # how much of a body is digested
 _MBOX_SEPARATOR = re.compile(rb"(?:\xef\xbb\xbf)?(?:>?From (?![ \t]*:).*\n)?")
 _HEADER = re.compile(rb"([!-9;-~]++)[ \t]*+:(.*+(?:\n[ \t].*+)*+)\n?")
 

@@ -89,11 +89,10 @@ class Content:
             self.hidden_text += f" {self._texts.pop()}"  # it is not shown, so it must not pad what is
 
     def _add(self, data: bytes, charset: str, is_html: bool) -> None:
-        text = as_written(decode_text(data, charset))
-        if not text:
+        text = decode_text(data, charset)
+        if not text or text.isspace():
             return
-        if is_html:
-            text = without_inline_data(text)
+        text = without_inline_data(text) if is_html else as_written(text)
         if len(text) > self._characters_left // 2:
             self._limits_hit.add("text")
             text = both_ends(text, self._characters_left // 2)
@@ -108,8 +107,8 @@ class Content:
             page = read_html(tamed(text, tag_count))
             self.links += page.links
             self.tags += page.tags
-            self.hidden_text += page.hidden_text
-            text = page.text
+            self.hidden_text += as_written(page.hidden_text)
+            text = as_written(page.text)
         elif "://" in text:
             self.links += [Link(url[0], "") for url in islice(_URL.finditer(text), MAX_LINKS + 1)]
         if len(self.links) > MAX_LINKS:

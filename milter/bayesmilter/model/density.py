@@ -15,11 +15,11 @@ from bayesmilter.model.stage2 import GRID_RADIUS, GRID_SIZE, UNFITTED, Stage2
 BANDWIDTH = 2.0
 IMAGINED_SAMPLES = 2.0  # under each kernel, agreeing with stage 1
 MIN_SLOPE = 0.1
-DEFAULT_SCALE = 1.6
+DEFAULT_SCALE = 2.4
 MIN_CLASS_SIZE = 5
 MIN_SCALE = 0.05
 # How firmly the fit holds to equal scales of DEFAULT_SCALE and to no offset, while samples are few.
-FIRMNESS = np.array([[120.0, -100.0, 0.0], [-100.0, 120.0, 0.0], [0.0, 0.0, 10.0]])
+FIRMNESS = np.array([[103.0, -100.0, 0.0], [-100.0, 103.0, 0.0], [0.0, 0.0, 5.0]])
 _NEWTON_STEPS = 12
 _AXIS = np.arange(-GRID_RADIUS, GRID_RADIUS + 1.0)
 

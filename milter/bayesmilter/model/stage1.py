@@ -24,7 +24,7 @@ SLOT_SHIFT = 9
 SLOTS = 1 << (32 - SLOT_SHIFT)
 WEIGHT_UNIT = 1 / 32  # a stored weight is an int8 of these
 IMAGINED_FEATURES = 10.0  # added to each count, so that a few words say little
-MAX_DILUTION = 1.6  # unknown words raise the count by this factor at most, so nonsense can't drown the rest
+MAX_DILUTION = 2.2  # unknown words raise the count by this factor at most, so nonsense can't drown the rest
 FIELD_CEILING = 4.0
 # These fields repeat each other, or say more of the sender's software than of the sender.
 FIELD_SCALES = {"link": 0.7, "route": 0.7, "sender's network": 0.7, "header": 0.5, "markup": 0.4}
