@@ -20,8 +20,8 @@ FORMAT_VERSION = 1
 FOLDER_MODE = 0o3733  # others may add files, but not list, read or remove any but their own
 ABANDONED_SECONDS = 86400
 _MAX_FIRST_LINE = 400
-_FIRST_LINE = re.compile(rb"bayesmilter-lesson (\d+) (\w+) (.+)\n")
-_LABELS = ("spam", "ham", "back")
+_VERSION = re.compile(rb"bayesmilter-lesson (\d+)")
+_FIRST_LINE = re.compile(rb"bayesmilter-lesson 1 (spam|ham|back) (.+)\n")
 
 
 class InvalidLessonError(UserError):
@@ -66,14 +66,14 @@ def read_lesson(path: Path) -> SpooledLesson:
     with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         facts = os.fstat(file.fileno())
         _require_owners_work(facts)  # again, since its owner could have swapped it meanwhile
-        first = _FIRST_LINE.fullmatch(file.readline(_MAX_FIRST_LINE))
-        if first and int(first[1]) > FORMAT_VERSION:
+        line = file.readline(_MAX_FIRST_LINE)
+        if (version := _VERSION.match(line)) and int(version[1]) > FORMAT_VERSION:
             raise NewerLessonError("it is from the hook of a newer bayesmilter; upgrade this host")
-        if not first or first[2].decode() not in _LABELS:
+        if not (first := _FIRST_LINE.fullmatch(line)):
             raise InvalidLessonError("its first line is not the hook's")
         raw = file.read(min(facts.st_size, MAX_HEADER_BYTES + MAX_BODY_BYTES))
-    user = first[3].decode(errors="replace")
-    return SpooledLesson(facts.st_uid, facts.st_ctime, user, first[2].decode(), raw)
+    user = first[2].decode(errors="replace")
+    return SpooledLesson(facts.st_uid, facts.st_ctime, user, first[1].decode(), raw)
 
 
 def _require_owners_work(facts: os.stat_result) -> None:
