@@ -94,7 +94,7 @@ def reliability(results: Scored) -> Figure:
         rows.append((mean, spam / total, lower_bound(spam, total), upper_bound(spam, total)))
     given, found, low, high = np.clip(rows, *limits).T
     axes.vlines(given, low, high, color=HAM, alpha=0.35, linewidth=4, label="95% bounds", clip_on=False)
-    axes.plot(given, found, "o-", color=HAM, markersize=5, label="measured", clip_on=False)
+    axes.plot(given, found, "o", color=HAM, markersize=5, label="measured", clip_on=False)
     axes.set(xscale="logit", yscale="logit", xlim=limits, ylim=limits)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_ticks(RELIABILITY_TICKS, [str(tick) for tick in RELIABILITY_TICKS])
