@@ -8,6 +8,7 @@ import gc
 import io
 import os
 import sys
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 
@@ -34,6 +35,7 @@ COMMANDS = {
     "starter": "build a starter model from a labelled corpus",
 }
 
+HELP_WIDTH = 80  # asking the terminal would import shutil, and with it three compressors
 MAX_ERROR_LENGTH = 2000
 INTERRUPTED = 130
 OUTPUT_CLOSED = 141
@@ -76,7 +78,10 @@ def _dispatch(argv: list[str] | None) -> int:
 
 
 def command_parser(name: str) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=f"bayesmilter {name}", description=COMMANDS[name])
+    formatter = partial(argparse.HelpFormatter, width=HELP_WIDTH)
+    parser = argparse.ArgumentParser(
+        f"bayesmilter {name}", description=COMMANDS[name], formatter_class=formatter
+    )
     _add_config_option(parser)
     import_module(f"bayesmilter.cli.{name}").add_arguments(parser)
     return parser
@@ -89,7 +94,7 @@ def _top_parser() -> argparse.ArgumentParser:
         usage="%(prog)s [--config FILE] COMMAND ...",
         description="A statistical mail filter for Postfix and Sendmail.",
         epilog=f"commands:\n{listing}\n\n`bayesmilter COMMAND --help` gives a command's options.",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=HELP_WIDTH),
     )
     _add_config_option(parser)
     parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")

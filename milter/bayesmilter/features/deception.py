@@ -5,7 +5,7 @@ import unicodedata
 from contextlib import suppress
 from functools import lru_cache
 
-from bayesmilter.mail.domains import canonical_domain, registered_domain, suffix_list
+from bayesmilter.mail.domains import canonical_domain, has_known_suffix, registered_domain
 
 _SHOWN_DOMAIN = re.compile(r"(?<![\w.-])(?:[\w-]{1,63}\.)+[^\W\d_]{2,24}(?![\w@-]|\.\w)")
 _MAX_SHOWN = 200
@@ -20,13 +20,8 @@ def shows_other_domain(text: str, organisation: str) -> bool:
     if "." not in text:
         return False
     names = map(canonical_domain, _SHOWN_DOMAIN.findall(text, 0, _MAX_SHOWN))
-    shown = {registered_domain(name) for name in names if _has_known_suffix(name)}
+    shown = {registered_domain(name) for name in names if has_known_suffix(name)}
     return bool(shown) and organisation not in shown
-
-
-@lru_cache(maxsize=4096)
-def _has_known_suffix(name: str) -> bool:
-    return suffix_list().publicsuffix(name, accept_unknown=False) is not None
 
 
 @lru_cache(maxsize=4096)

@@ -46,9 +46,15 @@ def organisation_of(address: str) -> str:
 @lru_cache(maxsize=16384)
 def registered_domain(name: str) -> str:
     """The part of a canonical host name that someone registered, such as example.co.uk."""
-    return str(suffix_list().privatesuffix(name) or name)
+    return str(_suffix_list("xn--" in name).privatesuffix(name) or name)
+
+
+@lru_cache(maxsize=4096)
+def has_known_suffix(name: str) -> bool:
+    return _suffix_list("xn--" in name).publicsuffix(name, accept_unknown=False) is not None
 
 
 @cache
-def suffix_list() -> PublicSuffixList:
-    return PublicSuffixList()
+def _suffix_list(punycode: bool) -> PublicSuffixList:
+    """With its punycode entries the list takes three times as long to load."""
+    return PublicSuffixList(accept_encoded_idn=punycode)

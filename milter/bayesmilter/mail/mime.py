@@ -18,6 +18,7 @@ from bayesmilter.mail.taming import both_ends, outer_tags, tamed, without_inline
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
 _URL = re.compile(r"""://[^\s<>"']{1,500}""")
 _DELIMITER = re.compile(rb"\n--")
+_MAX_DECODED_END = 2 * MAX_TEXT_CHARACTERS  # bytes from each end of a part
 _FEW_PARTS_BYTES = 512 << 10  # too small a body for its parts to cost much
 
 _BASE64_HEADER = re.compile(rb"^content-transfer-encoding[ \t]*:\s*base64", re.IGNORECASE | re.MULTILINE)
@@ -89,6 +90,9 @@ class Content:
             self.hidden_text += f" {self._texts.pop()}"  # it is not shown, so it must not pad what is
 
     def _add(self, data: bytes, charset: str, is_html: bool) -> None:
+        if len(data) > 2 * _MAX_DECODED_END:
+            self._limits_hit.add("text")
+            data = data[:_MAX_DECODED_END] + data[-_MAX_DECODED_END:]
         text = decode_text(data, charset)
         if not text or text.isspace():
             return

@@ -1,13 +1,15 @@
 """A `Model` to and from its file, and the starter model that ships in the package."""
 
 import zlib
+from io import BytesIO
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
-from bayesmilter.model.info import STARTER_ID, ModelInfo, model_path, pack, read_model, unpack
+from bayesmilter.model.info import STARTER_ID, ModelInfo, model_path, pack, read_model, verify
 from bayesmilter.model.model import Model, Parameters, encoded_head
+from bayesmilter.model.stage1 import SLOTS
 
 STARTER_PATH = Path(__file__).with_name("starter.model.z")
 
@@ -17,8 +19,9 @@ def encode_model(model: Model) -> bytes:
 
 
 def decode_model(data: bytes, name: object = "the model") -> Model:
-    info, parameters, weights = unpack(data, name)
-    return Model(info, np.frombuffer(weights, np.int8), msgspec.json.decode(parameters, type=Parameters))
+    info, parameters = verify(BytesIO(data), name)
+    weights = np.frombuffer(data, np.int8, offset=len(data) - SLOTS)
+    return Model(info, weights, msgspec.json.decode(parameters, type=Parameters))
 
 
 def load_starter(ham: int = 0, spam: int = 0) -> Model:

@@ -4,9 +4,12 @@ The id is a digest of all the rest, so it is the checksum too.
 """
 
 import os
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
+from typing import BinaryIO, TypeVar
 
 import msgspec
 
@@ -17,6 +20,9 @@ MIN_SAMPLES = 50  # of each class, before the site's model takes over from the s
 MIN_HAM_TO_BLOCK = 1000
 STARTER_ID = "starter"
 _MAGIC = b"bayesmilter model"
+_BLOCK_BYTES = 1 << 16
+
+T = TypeVar("T")
 
 
 class ModelError(UserError):
@@ -66,48 +72,51 @@ def model_path(state_dir: Path) -> Path:
     return state_dir / "model"
 
 
-def content_id(head: bytes, weights: bytes | memoryview) -> str:
+def content_id(head: bytes, weights: Iterable[bytes | memoryview]) -> str:
     digest = sha256(head)
-    digest.update(weights)
+    for block in weights:
+        digest.update(block)
     return digest.hexdigest()[:16]
 
 
-def pack(head: bytes, weights: bytes | memoryview) -> bytes:
-    first_line = b"%b %d %b" % (_MAGIC, FORMAT_VERSION, content_id(head, weights).encode())
+def pack(head: bytes, weights: memoryview) -> bytes:
+    first_line = b"%b %d %b" % (_MAGIC, FORMAT_VERSION, content_id(head, [weights]).encode())
     return b"\n".join((first_line, head, weights))
 
 
-def unpack(data: bytes, name: object = "the model") -> tuple[ModelInfo, msgspec.Raw, memoryview]:
-    """Check the file, and return its info, its parameters as JSON, and its weights."""
-    first_end = data.find(b"\n", 0, 100)
-    words = data[: max(first_end, 0)].removeprefix(_MAGIC).split()
-    if not data.startswith(_MAGIC) or not words or not words[0].isdigit():
+def verify(file: BinaryIO, name: object = "the model") -> tuple[ModelInfo, msgspec.Raw]:
+    """Read a model file to its end, and return its info and its parameters as JSON."""
+    first_line = file.readline(100)
+    words = first_line.removeprefix(_MAGIC).split()
+    if not first_line.startswith(_MAGIC) or not words or not words[0].isdigit():
         raise ModelError(f"{name} is not a model file: run `bayesmilter train` to build it again")
-    if int(words[0]) > FORMAT_VERSION:
-        raise NewerModelError(
-            f"{name} has format {int(words[0])}, from a newer bayesmilter: upgrade this host"
-        )
-    head_end = data.find(b"\n", first_end + 1)
-    head, weights = data[first_end + 1 : head_end], memoryview(data)[head_end + 1 :]
-    if words[1:] != [content_id(head, weights).encode()]:
+    if (version := int(words[0])) > FORMAT_VERSION:
+        raise NewerModelError(f"{name} has format {version}, from a newer bayesmilter: upgrade this host")
+    head = file.readline().removesuffix(b"\n")
+    if words[1:] != [content_id(head, iter(partial(file.read, _BLOCK_BYTES), b"")).encode()]:
         raise ModelError(f"{name} is damaged (wrong checksum): run `bayesmilter train` to build it again")
     decoded = msgspec.json.decode(head, type=Head)
-    return ModelInfo(words[1].decode(), decoded.ham, decoded.spam), decoded.parameters, weights
+    return ModelInfo(words[1].decode(), decoded.ham, decoded.spam), decoded.parameters
 
 
 def read_model(state_dir: Path) -> bytes | None:
     """None if no model has been built."""
+    return _with_model_file(state_dir, lambda file: file.read())
+
+
+def serving_info(state_dir: Path) -> ModelInfo:
+    stored = _with_model_file(state_dir, lambda file: verify(file, file.name)[0])
+    return (stored or ModelInfo(STARTER_ID, 0, 0)).serving()
+
+
+def _with_model_file(state_dir: Path, read: Callable[[BinaryIO], T]) -> T | None:
     try:
-        return model_path(state_dir).read_bytes()
+        with model_path(state_dir).open("rb") as file:
+            return read(file)
     except FileNotFoundError:
         return None
     except OSError as error:
         raise ModelError(f"can't read {model_path(state_dir)}: {error.strerror}") from error
-
-
-def serving_info(state_dir: Path) -> ModelInfo:
-    data = read_model(state_dir)
-    return (ModelInfo(STARTER_ID, 0, 0) if data is None else unpack(data, model_path(state_dir))[0]).serving()
 
 
 def write_model(data: bytes, path: Path) -> None:

@@ -53,7 +53,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 
     @classmethod
     def of(cls, ham: int, spam: int, weights: Weights, parameters: Parameters) -> "Model":
-        identity = content_id(encoded_head(ham, spam, parameters), weights.data)
+        identity = content_id(encoded_head(ham, spam, parameters), [weights.data])
         return cls(ModelInfo(identity, ham, spam), weights, parameters)
 
     def score(self, evidence: Evidence, prior: float | None = None) -> Score:

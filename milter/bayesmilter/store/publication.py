@@ -1,11 +1,12 @@
 """The model that the training set has published, and this host's copy of it. It needs no numpy."""
 
 from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
 
 from msgspec import Struct, json
 
-from bayesmilter.model.info import ModelError, NewerModelError, model_path, unpack, write_model
+from bayesmilter.model.info import ModelError, NewerModelError, model_path, verify, write_model
 from bayesmilter.store.database import Database
 from bayesmilter.store.schema import counter
 
@@ -49,7 +50,7 @@ def sync_model(database: Database, state_dir: Path) -> bool:
         return False
     with database.writing():  # or we could put an older model over one that a command here has just built
         data = database.value("SELECT model FROM publication")
-        unpack(data, f"the model in {database.location}")
+        verify(BytesIO(data), f"the model in {database.location}")
         _write_local_copy(data, state_dir)
     return True
 
@@ -67,7 +68,8 @@ def local_model_id(state_dir: Path) -> str | None:
 @lru_cache(maxsize=1)
 def _checked_id(path: Path, _version: object) -> str | None:
     try:
-        return unpack(path.read_bytes(), path)[0].id
+        with path.open("rb") as file:
+            return verify(file, path)[0].id
     except NewerModelError:
         raise
     except ModelError:
