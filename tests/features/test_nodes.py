@@ -1,8 +1,10 @@
+from hashlib import sha256
+
 import pytest
 
 from bayesmilter.features.findings import Findings, NameCheck
 from bayesmilter.mail.site import Site
-from rigs.reading import evidence_of, html, labels_of, multipart
+from rigs.reading import evidence_of, html, labels_of, message_of, multipart
 
 DELIVERED = """Return-Path: <bounce@mail.example.net>
 Delivered-To: user@example.org
@@ -39,6 +41,12 @@ def test_every_node_has_its_evidence():
         "subject: opening hours",
         "text: at nine",
     }
+
+
+def test_what_training_sets_hold_does_not_drift():
+    """The identity must never change. The evidence may, with a new EXTRACTOR_VERSION and starter model."""
+    assert message_of(DELIVERED).identity.hex() == "a9b0eec121088363f5fced7e6d7310b1"
+    assert sha256(evidence_of(DELIVERED).to_bytes()).hexdigest()[:16] == "f7bdb6b34c457c91"
 
 
 @pytest.mark.parametrize(
