@@ -30,7 +30,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "bayesmilter cannot load its {{ $labels.file }}: {{ $labels.instance }}"
-          description: The last good one stays in use until a restart. Run `bayesmilter check`.
+          description: The last good one, or the starter model, is in use. Run `bayesmilter check`.
 
       - alert: BayesmilterOnStarterModel
         expr: bayesmilter_model_starter == 1

@@ -28,8 +28,11 @@ def finding(service, level, words, env=None):
     return remedy
 
 
-def test_a_good_set_up_has_nothing_to_report(make_trained_service, make_postfix):
-    service = make_trained_service().start()
+def test_a_good_set_up_has_nothing_to_report(make_trained_service, make_postfix, workdir):
+    spool = workdir / "spool"
+    spool.mkdir()
+    spool.chmod(0o3733)
+    service = make_trained_service(feedback={"spool": spool}).start()
     postfix = make_postfix(main_cf=service.command("check", "--lines").stdout.partition("# Sendmail")[0])
 
     report = service.command("check", env=postfix.environment).stdout.partition("\n\n")[0]

@@ -4,23 +4,29 @@ set -Eeuo pipefail
 [ "$(systemd-detect-virt --container)" = systemd-nspawn ] || { echo "only for try_fresh_debian.sh" >&2; exit 1; }
 trap 'echo "FAILED at line $LINENO: $BASH_COMMAND"; journalctl --no-pager -n 60' ERR
 export PAGER=cat PYTHONPATH=/root/rigs
-python=/opt/bayesmilter/bin/python
+python=python3.11
 config=/etc/bayesmilter/bayesmilter.toml
 
 eventually() {
-    for _ in $(seq 100); do "$@" && return; sleep 0.2; done
+    for _ in $(seq 300); do "$@" && return; sleep 0.2; done
     return 1
 }
 logged() { [ -n "$(journalctl --quiet --unit bayesmilter --grep "$1")" ]; }
 
-# verdict_is VERDICT EXPRESSION: sends a generated message through Postfix, and reads the delivered copy.
-verdict_is() {
+# send EXPRESSION: hands a generated message to Postfix.
+send() {
     rm -f /var/mail/admin
     $python -c "import smtplib; from generated_mail import *
-smtplib.SMTP('127.0.0.1').sendmail('news@example.net', 'admin@localhost', $2.replace(b'\n', b'\r\n'))"
+smtplib.SMTP('127.0.0.1').sendmail('news@example.net', 'admin@localhost', $1.replace(b'\n', b'\r\n'))"
+}
+
+delivered_as() {
     eventually test -s /var/mail/admin
     [ "$(sed -n 's/^X-Spam-Verdict: //p' /var/mail/admin)" = "$1" ]
 }
+
+verdict_is() { send "$2" && delivered_as "$1"; }
+status_has() { bayesmilter status --json | grep "$1"; }
 
 attach() {
     bayesmilter check --postconf | sh
@@ -42,15 +48,25 @@ write_mbox(Path('/root/ham'), map(ham, range(1100))); write_mbox(Path('/root/spa
     bayesmilter train --ham /root/ham --spam /root/spam 2>&1 | cat
     eventually verdict_is spam 'spam(900)'
 
+    echo "--- a user's lesson, which the service builds in"
+    $python -c "from generated_mail import *; print(spam(901).decode())" |
+        runuser -u admin -- /opt/bayesmilter/share/sieve/bayesmilter-teach spam
+    eventually status_has '"spam": 201,.*"build_pending": false'
+
     echo "--- a reload, with holding on"
     local supervisor
     supervisor=$(systemctl show --value -p MainPID bayesmilter)
-    sed -i 's/^#hold = .*/hold = ["unsure"]/' $config
+    sed -i 's/^#hold = .*/hold = ["spam"]/; s/^#hold_hours = .*/hold_hours = 0.0005/' $config
     systemctl reload bayesmilter
     eventually logged "reloaded the config"
     [ "$(systemctl show --value -p MainPID bayesmilter)" = "$supervisor" ]
     bayesmilter check | grep "^ok.*release.timer"
+    send 'simple(GTUBE)'
+    postqueue -j | grep -c '"queue_name": "hold"'
+    sleep 3
     systemctl start bayesmilter-release.service
+    delivered_as spam
+    sed -i '/^hold = /d' $config
 
     echo "--- a socket in the chroot"
     install -d -o bayesmilter -g postfix -m 2750 /var/spool/postfix/bayesmilter
@@ -72,7 +88,6 @@ write_mbox(Path('/root/ham'), map(ham, range(1100))); write_mbox(Path('/root/spa
     echo "--- a crash"
     systemctl kill --kill-whom=main --signal=KILL bayesmilter
     eventually verdict_is spam 'simple(GTUBE)'
-    journalctl --no-pager --unit bayesmilter --output cat
     systemd-analyze security --threshold=19 bayesmilter.service | tail -n 1
     man bayesmilter | grep -c "bayesmilter train"
 }
@@ -92,6 +107,7 @@ package() {
     dpkg --remove bayesmilter
     [ ! -e /opt/bayesmilter ]
     [ "$(systemctl is-active bayesmilter || true)" = inactive ]
+    verdict_is "" 'simple("Hello.", "X-Spam-Verdict: ham")'
     dpkg --install /opt/new.deb
     [ "$(cat $config; bayesmilter status --json)" = "$before" ]
     systemctl is-active bayesmilter
@@ -107,7 +123,7 @@ for path in sys.argv[1:]:
     dpkg --install /opt/old.deb
     { bayesmilter train --ham /root/ham 2>&1 || true; } | grep "newer bayesmilter"
     logged "newer bayesmilter"
-    verdict_is "" 'simple("Hello.", "X-Spam-Verdict: ham")'
+    verdict_is spam 'simple(GTUBE)'
 
     echo "--- purged"
     dpkg --purge bayesmilter
