@@ -98,16 +98,18 @@ def test_it_keeps_to_its_size_and_age(tmp_path):
         for batch in range(100):
             entries = [replace(BLANK, identity=b"%d.%d" % (batch, n), judged=now + batch) for n in range(100)]
             with journal.writing():
+                store.trim(journal, config, now)
                 store.append(journal, [(entry, os.urandom(1000 + 70 * n)) for n, entry in enumerate(entries)])
                 store.append_sent(journal, [(now, batch)])
-            store.trim(journal, config, now)
         assert store.first_deliveries(journal, [b"0.0", b"70.0", b"99.99"]).keys() == {b"70.0", b"99.99"}
         assert 15 << 20 < (tmp_path / "journal.sqlite").stat().st_size < 21 << 20
 
-        store.trim(journal, config, now + 14 * store.DAY + 98.5)
+        with journal.writing():
+            store.trim(journal, config, now + 14 * store.DAY + 98.5)
         for table in store.JOURNAL.tables:
             assert journal.value(f"SELECT count(*) FROM {table}") == 100
-        store.trim(journal, config, now + 61 * store.DAY)
+        with journal.writing():
+            store.trim(journal, config, now + 61 * store.DAY)
         assert not any(journal.rows(f"SELECT * FROM {table}") for table in store.JOURNAL.tables)
 
 

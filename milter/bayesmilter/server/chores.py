@@ -25,6 +25,7 @@ from bayesmilter.training.second_judgement import judge_again
 from bayesmilter.training.self_training import MESSAGES_PER_BATCH, teach_confident
 
 SETTLE_SECONDS = 2 * WRITE_SECONDS  # by then a lesson's message is in the journal, however new it is
+TRIM_SECONDS = 10.0  # the workers trim as they write, so this is for times without mail
 SENT_PER_ROUND = 20_000
 JUDGED_PER_ROUND = 500
 
@@ -36,7 +37,7 @@ class Chores:
         self._model = ModelUpkeep()
         self._unusable: set[tuple[float, Path]] = set()
         self._last_sent = 0
-        self._self_training_due = 0.0
+        self._self_training_due = self._trim_due = 0.0
         self._reaching = Attempts("use the database", "keeper")
         self._jobs: dict[Callable[[Config], None], Attempts] = {
             self._take_lessons: Attempts("learn from the spool", "keeper"),
@@ -110,7 +111,10 @@ class Chores:
             for number, sent, digest in sent_after(journal, self._last_sent, SENT_PER_ROUND):
                 replies.remember(digest, sent)
                 self._last_sent = number
-            trim(journal, config, time.time())
+            if time.monotonic() >= self._trim_due:
+                with journal.writing():
+                    trim(journal, config, time.time())
+                self._trim_due = time.monotonic() + TRIM_SECONDS
 
     def _judge_again(self, config: Config) -> None:
         model_id = self._model.local_id(config)

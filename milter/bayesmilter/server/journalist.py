@@ -12,9 +12,10 @@ from msgspec import msgpack
 from bayesmilter.config import Config
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.server import metrics, replies
+from bayesmilter.server.child import Line
 from bayesmilter.server.judge import Judgement
 from bayesmilter.server.link import PATIENCE_SECONDS, Attempts, Link
-from bayesmilter.store.journal import JOURNAL, Entry, append, append_sent
+from bayesmilter.store.journal import JOURNAL, Entry, append, append_sent, trim
 from bayesmilter.training.self_training import is_confident
 
 if TYPE_CHECKING:
@@ -86,8 +87,9 @@ def _entry(outcome: "Outcome", judgement: Judgement, config: Config) -> Entry:
 class Journalist:
     """Writes the queue from when it is made until `stop`."""
 
-    def __init__(self, config: Config) -> None:
-        self._journal = Link(config, JOURNAL)
+    def __init__(self, line: Line) -> None:
+        self._line = line
+        self._journal = Link(line.config, JOURNAL)
         self._attempts = Attempts("write the journal", "journal")
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._work, name="journal", daemon=True)
@@ -109,6 +111,7 @@ class Journalist:
             return
         with self._attempts.attempt(), self._journal.use() as journal:
             with journal.writing():
+                trim(journal, self._line.config, time())  # here, so that a freed page is written only once
                 judged, sent = list(_judged), list(_sent)
                 if judged:
                     append(journal, [(entry, evidence.to_bytes()) for entry, evidence in judged])

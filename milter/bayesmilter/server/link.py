@@ -10,7 +10,7 @@ from bayesmilter.store.connection import connect
 from bayesmilter.store.database import Database, Schema, StoreError
 
 PATIENCE_SECONDS = 2.0
-CACHE_KIB = 512  # the service stays small; the system caches the file anyway
+CACHE_KIB = 2048  # the service stays small; the system caches the file anyway
 
 
 class Link:

@@ -47,7 +47,7 @@ def run_worker(line: Line, listener: socket.socket, descriptor: int, models: Rel
     models.reports = False
     dns = DnsChecks(line.config.dns)
     judge = Judge(models, dns)
-    journalist = Journalist(line.config)
+    journalist = Journalist(line)
     adapter = Adapter(line.config, dns, judge)
     serving = threading.Thread(target=adapter.serve, name="libmilter", daemon=True)
     gate = _Gate(listener, descriptor, serving)

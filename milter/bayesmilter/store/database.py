@@ -5,7 +5,7 @@ Text must be valid Unicode without NUL. Every failure is a StoreError.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import islice
 from typing import Any, Self, TypeVar
@@ -89,7 +89,7 @@ class Database(ABC):
         rows = self.rows(sql, parameters)
         return rows[0][0] if rows else None
 
-    def stream(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[Row]:
+    def stream(self, sql: str, parameters: Sequence[object] = ()) -> Generator[Row, None, None]:
         """Rows in flat memory. Use it within a transaction."""
         with self._reporting():
             yield from self._stream(self._dialect(sql), parameters)

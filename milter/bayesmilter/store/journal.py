@@ -5,6 +5,7 @@ Every message passes through here, so rows are only appended in batches, and onl
 
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from itertools import takewhile
 
 from msgspec import Struct
@@ -19,7 +20,7 @@ ROW_BYTES = 600  # what an entry takes besides its evidence, with typical header
 PAGE_SLACK = 1.2  # rows do not fill their pages
 # An index on digests alone would dirty a page for each message. Within a shelf, a batch shares a few.
 SHELF_BYTES = 16 << 20
-ROWS_PER_TRIM = 5000
+ROWS_PER_TRIM = 10_000  # more than a batch has
 
 JOURNAL = Schema(
     name="journal",
@@ -144,25 +145,21 @@ def evidence_of(database: Database, entries: Iterable[Entry]) -> dict[int, bytes
 
 
 def trim(database: Database, config: Config, now: float) -> None:
-    """Remove whatever is past the limits, in steps short enough for the writers to get their turn."""
+    """Within `writing`, remove what is past the limits: at most ROWS_PER_TRIM rows, so as to be brief."""
     oldest, floor = now - config.journal.days * DAY, _end(database) - (config.journal.max_megabytes << 20)
-    expired = f"judged < {oldest} OR position < {floor}"
-    while last := _last_expired(database, "journal", expired):
-        with database.writing():
-            database.execute("DELETE FROM journal WHERE id <= ?", [last])
-            database.execute("DELETE FROM journal_evidence WHERE entry <= ?", [last])
-            database.execute("DELETE FROM boundary WHERE entry <= ?", [last])
-    while last := _last_expired(database, "sent_mail", f"sent < {now - config.replies.days * DAY}"):
-        database.execute("DELETE FROM sent_mail WHERE id <= ?", [last])
+    if last := _last_expired(database, "journal", f"judged < {oldest} OR position < {floor}"):
+        database.execute("DELETE FROM journal WHERE id <= ?", [last])
+        database.execute("DELETE FROM journal_evidence WHERE entry <= ?", [last])
+        database.execute("DELETE FROM boundary WHERE entry <= ?", [last])
+    if last_sent := _last_expired(database, "sent_mail", f"sent < {now - config.replies.days * DAY}"):
+        database.execute("DELETE FROM sent_mail WHERE id <= ?", [last_sent])
 
 
 def _last_expired(database: Database, table: str, condition: str) -> int:
     """The id that ends the table's first run of expired rows, or 0."""
-    query = f"SELECT id, {condition} FROM {table} ORDER BY id LIMIT ?"
-    if not any(expired for _, expired in database.rows(query, [1])):
-        return 0
-    run = takewhile(lambda row: row[1], database.rows(query, [ROWS_PER_TRIM]))
-    return max((int(number) for number, _ in run), default=0)
+    rows = database.stream(f"SELECT id, {condition} FROM {table} ORDER BY id LIMIT {ROWS_PER_TRIM}")
+    with closing(rows):
+        return max((int(number) for number, _ in takewhile(lambda row: row[1], rows)), default=0)
 
 
 def _next_id(database: Database, table: str) -> int:
