@@ -32,6 +32,8 @@ class ServerProcess:
     def stop(self):
         self._process.terminate()
         self._process.wait()
+        # Its children may hold the socket a moment longer, and would pass for the next start.
+        wait_until(lambda: not is_listening(self.address), "the socket to close")
 
     def restart(self):
         self.stop()
