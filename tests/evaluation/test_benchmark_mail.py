@@ -20,8 +20,9 @@ def test_recent_mail_has_the_stated_sizes():
 @pytest.mark.parametrize("make", [invented_mail.short, invented_mail.recent])
 def test_invented_mail_is_readable_distinct_and_repeatable(make):
     messages = [stored_message(make(number), Site()) for number in range(40)]
-    assert all(message.envelope.client and message.content.text for message in messages)
-    assert len({message.content.text for message in messages}) == 40
+    texts = {message.content.text or message.content.hidden_text for message in messages}  # some are pictures
+    assert all(message.envelope.client for message in messages)
+    assert len(texts - {""}) == 40
     assert make(7) == make(7)
 
 

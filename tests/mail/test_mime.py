@@ -14,6 +14,11 @@ def test_only_the_alternative_that_is_shown_is_read():
         assert words_of(multipart(*parts, kind="alternative")) == ["pitch"]
 
 
+def test_the_words_beside_a_picture_are_read_as_hidden():
+    content = message_of(multipart(PLAIN + "words", html("<img src=x>"), kind="alternative")).content
+    assert (content.text, content.hidden_text.split()) == ("", ["words"])
+
+
 def test_an_empty_alternative_gives_way():
     assert words_of(multipart(PLAIN + "words", html(" "), kind="alternative")) == ["words"]
 

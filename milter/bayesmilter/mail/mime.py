@@ -69,12 +69,21 @@ class Content:
 
     def _read_shown_alternative(self, alternatives: list[PyLazyMimePart], depth: int) -> None:
         # Clients choose HTML wherever it stands, but differ on which of two equal parts they show.
-        texts = len(self._texts)
+        first = len(self._texts)
         for _, equals in groupby(sorted(alternatives, key=_display_rank), _display_rank):
+            shown = len(self._texts)
             for alternative in equals:
                 self._read(alternative, depth + 1)
-            if len(self._texts) > texts:
+            if shown > first:  # what is shown has pictures only, so any words are here
+                self._hide_since(shown)
                 return
+            if any(map(str.strip, self._texts[first:])):
+                return
+
+    def _hide_since(self, shown: int) -> None:
+        """Text that is not shown may speak for spam, but must not pad what is."""
+        self.hidden_text = " ".join([self.hidden_text, *self._texts[shown:]])
+        del self._texts[shown:]
 
     def _read_text(self, part: PyLazyMimePart) -> None:
         data = part.content or b""
@@ -86,8 +95,8 @@ class Content:
                 charset = declared[1]
         shown = len(self._texts)
         self._add(data, charset, part.content_type == "text/html")
-        if part.disposition == "attachment" and len(self._texts) > shown > 0:
-            self.hidden_text += f" {self._texts.pop()}"  # it is not shown, so it must not pad what is
+        if shown and part.disposition == "attachment":
+            self._hide_since(shown)
 
     def _add(self, data: bytes, charset: str, is_html: bool) -> None:
         if len(data) > 2 * _MAX_DECODED_END:
