@@ -6,6 +6,8 @@ from pathlib import Path
 from bayesmilter.config import load_config
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.features.findings import DomainCheck
+from bayesmilter.model.info import model_path, serving_info
+from bayesmilter.server import model_upkeep
 from bayesmilter.store.samples import corrections_since
 from bayesmilter.store.schema import open_training_set
 from bayesmilter.store.spool import waiting
@@ -87,6 +89,16 @@ def test_a_lesson_never_replaces_a_copied_model(make_trained_service, spool):
     service.start().wait_for_log("nothing is learned here")
     assert len(waiting(spool)) == 1
     assert service.status()["model"] == model
+
+
+def test_a_damaged_model_file_is_built_again(make_trained_service, monkeypatch):
+    monkeypatch.setattr(model_upkeep, "REPAIR_SECONDS", 0)
+    config = load_config(make_trained_service().config)
+    model = serving_info(config.state_dir).id
+    model_path(config.state_dir).write_bytes(b"damaged")
+    upkeep = model_upkeep.ModelUpkeep()
+    with open_training_set(config) as training:
+        wait_until(lambda: upkeep.attend(training, config) or upkeep.local_id(config) == model)
 
 
 def test_a_refused_model_shows_in_the_log_and_a_metric(make_trained_service, workdir):

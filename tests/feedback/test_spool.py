@@ -51,13 +51,15 @@ def test_only_a_mail_account_may_name_the_user(spool, take, training):
     assert not teachers(training) & {"boss@example.org", "(admin)"}
 
 
-def test_other_users_cannot_list_read_or_remove_a_lesson(spool):
+def test_only_the_service_can_list_read_or_remove_a_lesson(spool):
+    service = 54321
+    os.chown(spool, service, service)
     run_hook(spool, "spam", spam(1), uid=123456)
     [(_, path)] = waiting(spool)
-    assert path.stat().st_gid == spool.stat().st_gid
     for command in (["ls", spool], ["cat", path], ["rm", "-f", path]):
-        done = subprocess.run(command, user=NOBODY, group=NOBODY, extra_groups=[], capture_output=True)
-        assert done.returncode
+        for uid in (NOBODY, service):
+            done = subprocess.run(command, user=uid, group=uid, extra_groups=[], capture_output=True)
+            assert (done.returncode == 0) == (uid == service)
 
 
 def test_files_that_the_hook_did_not_write_teach_nothing(spool, take, training):
