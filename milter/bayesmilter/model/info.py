@@ -7,11 +7,11 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import msgspec
+from xxhash import xxh3_64
 
 from bayesmilter.errors import UserError
 
@@ -73,10 +73,10 @@ def model_path(state_dir: Path) -> Path:
 
 
 def content_id(head: bytes, weights: Iterable[bytes | memoryview]) -> str:
-    digest = sha256(head)
+    digest = xxh3_64(head)
     for block in weights:
         digest.update(block)
-    return digest.hexdigest()[:16]
+    return digest.hexdigest()
 
 
 def pack(head: bytes, weights: memoryview) -> bytes:

@@ -1,7 +1,9 @@
-"""Process-wide settings for memory and descriptors, which the supervisor's children inherit."""
+"""Process-wide settings for memory, descriptors and scheduling."""
 
 import ctypes
+import os
 import resource
+from contextlib import suppress
 
 LARGE_BLOCK_BYTES = 2 << 20  # above nearly all messages, which would otherwise pay for fresh pages
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from <malloc.h>
@@ -10,6 +12,19 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from <malloc.
 def allow_all_descriptors() -> None:
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+
+def keep_threads_in_turn(worker: int, workers: int) -> None:
+    """Only one of a worker's threads can hold the GIL, so waking another early only costs a switch.
+
+    Where there are workers for all the cores, each also keeps to its own core and its warm cache.
+    """
+    with suppress(OSError):  # a sandbox may forbid either
+        if os.sched_getscheduler(0) == os.SCHED_OTHER:
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+        cores = sorted(os.sched_getaffinity(0))
+        if workers >= len(cores):
+            os.sched_setaffinity(0, {cores[worker % len(cores)]})
 
 
 def return_large_blocks() -> None:

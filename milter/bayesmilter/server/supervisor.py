@@ -9,6 +9,7 @@ import signal
 import socket
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -23,7 +24,7 @@ from bayesmilter.server.keeper import run_keeper
 from bayesmilter.server.listener import milter_listener, tcp_listener
 from bayesmilter.server.notify import notify
 from bayesmilter.server.reloader import Reloader
-from bayesmilter.server.resources import allow_all_descriptors, return_large_blocks
+from bayesmilter.server.resources import allow_all_descriptors, keep_threads_in_turn, return_large_blocks
 from bayesmilter.server.worker import run_worker
 
 KEEPER_ROW = 1  # of the shared metrics: the supervisor has row 0, and the workers follow
@@ -108,9 +109,10 @@ class Supervisor:
         if row == KEEPER_ROW:
             return Child("keeper", row, self._keep, self._config, [*unwanted, self._listener])
         unwanted += filter(None, [self._metrics_listener])
-        return Child("worker", row, self._work, self._config, unwanted)
+        return Child("worker", row, partial(self._work, row), self._config, unwanted)
 
-    def _work(self, line: Line) -> None:
+    def _work(self, row: int, line: Line) -> None:
+        keep_threads_in_turn(row, self._config.milter.workers)
         run_worker(line, self._listener, self._descriptor, self._models)
 
     def _keep(self, line: Line) -> None:
