@@ -12,6 +12,7 @@ from bayesmilter.model.stage1 import SLOT_SHIFT, WEIGHT_UNIT
 from bayesmilter.text import printable
 
 SHOWN_FEATURES = 10  # towards each class
+MAX_TEXT_LENGTH = 80
 
 
 class Feature(Struct, frozen=True):
@@ -34,7 +35,7 @@ class Explanation(Struct, frozen=True):
         lines = [f"  {name:<16}{value:+8.2f}" for name, value in parts.items()]
         if self.features:
             lines.append("  strongest features:")
-        return lines + [f"    {each.log_ratio:+.2f}  {printable(each.text, 80)}" for each in self.features]
+        return lines + [f"    {each.log_ratio:+.2f}  {each.text}" for each in self.features]
 
 
 def explain(message: Message, site: Site, model: Model, score: Score) -> Explanation:
@@ -49,5 +50,5 @@ def explain(message: Message, site: Site, model: Model, score: Score) -> Explana
         score.prior_log_odds,
         dict(zip(NODES, score.nodes, strict=True)),
         score.adjustment,
-        [Feature(*labels[feature], weight) for weight, feature in strongest],
+        [Feature(labels[f][0], printable(labels[f][1], MAX_TEXT_LENGTH), weight) for weight, f in strongest],
     )

@@ -15,10 +15,12 @@ from bayesmilter.model.stage2 import GRID_RADIUS, GRID_SIZE, UNFITTED, Stage2
 BANDWIDTH = 2.0
 IMAGINED_SAMPLES = 2.0  # under each kernel, agreeing with stage 1
 MIN_SLOPE = 0.1
-DEFAULT_SCALE = 2.4
+# The scale to expect grows with the smaller class, since a few samples are easy to separate by chance.
+FEW_SAMPLES_SCALE, MANY_SAMPLES_SCALE = 1.3, 2.6
+HALFWAY_SAMPLES = 130
 MIN_CLASS_SIZE = 5
 MIN_SCALE = 0.05
-# How firmly the fit holds to equal scales of DEFAULT_SCALE and to no offset, while samples are few.
+# How firmly the fit holds to equal, expected scales and to no offset.
 FIRMNESS = np.array([[103.0, -100.0, 0.0], [-100.0, 103.0, 0.0], [0.0, 0.0, 5.0]])
 _NEWTON_STEPS = 12
 _AXIS = np.arange(-GRID_RADIUS, GRID_RADIUS + 1.0)
@@ -54,7 +56,9 @@ def fit_stage2(columns: Floats, spam: NDArray[np.bool_], weights: Floats) -> Sta
 def _fit_scales(points: Floats, spam: NDArray[np.bool_], weights: Floats, sample_odds: float) -> Floats:
     """The scales and offset under which the labels are likeliest, by damped Newton steps."""
     inputs = np.column_stack((points, np.ones(len(points))))
-    start = np.array([DEFAULT_SCALE, DEFAULT_SCALE, 0.0])
+    maturity = 1 - 1 / (1 + (min(spam.sum(), (~spam).sum()) / HALFWAY_SAMPLES) ** 2)
+    expected = FEW_SAMPLES_SCALE + maturity * (MANY_SAMPLES_SCALE - FEW_SAMPLES_SCALE)
+    start = np.array([expected, expected, 0.0])
     fitted: Floats = start / 2
     for _ in range(_NEWTON_STEPS):
         chances = probabilities_of(inputs @ fitted + sample_odds)
