@@ -12,7 +12,6 @@ _DAY = 86400
 class Moment(Struct, frozen=True):
     day: date  # day and hour are on the writer's own clock
     hour: int
-    utc_offset: int
     timestamp: float
 
 
@@ -30,4 +29,4 @@ def parse_moment(value: bytes) -> Moment | None:
     if not (0 <= hour < 24 and 0 <= minute < 60 and 0 <= second <= 60 and abs(offset) < _DAY):
         return None
     seconds = (day.toordinal() - _EPOCH) * _DAY + hour * 3600 + minute * 60 + second - offset
-    return Moment(day, hour, offset, float(seconds))
+    return Moment(day, hour, float(seconds))

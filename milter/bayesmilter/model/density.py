@@ -16,7 +16,7 @@ BANDWIDTH = 2.0
 IMAGINED_SAMPLES = 2.0  # under each kernel, agreeing with stage 1
 MIN_SLOPE = 0.1
 # The scale to expect grows with the smaller class, since a few samples are easy to separate by chance.
-FEW_SAMPLES_SCALE, MANY_SAMPLES_SCALE = 1.3, 2.6
+FEW_SAMPLES_SCALE, MANY_SAMPLES_SCALE = 1.3, 2.4
 HALFWAY_SAMPLES = 130
 MIN_CLASS_SIZE = 5
 MIN_SCALE = 0.05
