@@ -1,5 +1,7 @@
 """Makes text from mail safe to show."""
 
+MAX_NAME_LENGTH = 4096  # of a file, which is never cut
+
 
 def printable(text: str, limit: int = 200) -> str:
     """Cut `text` to `limit` characters, and escape whatever could break a line or steer a terminal."""

@@ -12,12 +12,12 @@ from bayesmilter.checks.finding import Finding, failure, ok, warning
 from bayesmilter.config import Config
 from bayesmilter.model.info import ModelError, model_path, serving_info
 from bayesmilter.store.database import StoreError
+from bayesmilter.store.journal import DAY
 from bayesmilter.store.publication import read_publication
 from bayesmilter.store.schema import open_training_set
 
 SERVICE_USER = "bayesmilter"
 OLD_MODEL_DAYS = 30
-SECONDS_A_DAY = 86400
 
 
 def check_state(config: Config) -> Iterator[Finding]:
@@ -81,7 +81,7 @@ def _check_model(folder: Path) -> Iterator[Finding]:
         yield warning(f"too few samples; {info.shortfall}", "bayesmilter train --ham FOLDER --spam FOLDER")
     if info.is_starter:
         return
-    days = int((time.time() - model_path(folder).stat().st_mtime) / SECONDS_A_DAY)
+    days = int((time.time() - model_path(folder).stat().st_mtime) / DAY)
     if days >= OLD_MODEL_DAYS:
         yield warning(
             f"the model {info.id} is old: it has learned nothing for {days} days",

@@ -1,8 +1,9 @@
 """How `find` and `review` show an entry of the journal."""
 
+import json
 from collections.abc import Mapping
 
-from msgspec import Struct, json, msgpack
+from msgspec import Struct, msgpack, to_builtins
 
 from bayesmilter.cli.explanation import Explanation
 from bayesmilter.cli.output import shown_time
@@ -51,7 +52,7 @@ class View(Struct, rename={"from_header": "from"}):
     findings: dict[str, str | bool] = {}
 
     def as_json(self) -> str:
-        return json.encode(self).decode()
+        return json.dumps(to_builtins(self))  # in ASCII, since a C1 control in a subject steers a terminal
 
     def brief(self) -> list[str]:
         """For the queue."""

@@ -4,7 +4,7 @@ import argparse
 import os
 
 from bayesmilter.cli.entries import findings_in, view_of
-from bayesmilter.cli.output import warn
+from bayesmilter.cli.output import typed_count, warn
 from bayesmilter.config import Config
 from bayesmilter.errors import UserError
 from bayesmilter.store.boundary import queued_as
@@ -20,15 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="TEXT",
         help="a queue id, a Message-ID, a sender's address or domain, or our reference",
     )
-    parser.add_argument("--limit", type=count, default=20, metavar="N", help="show at most N (default: 20)")
+    parser.add_argument(
+        "--limit", type=typed_count, default=20, metavar="N", help="show at most N (default: 20)"
+    )
     parser.add_argument("--json", action="store_true", help="print a JSON object for each message")
-
-
-def count(text: str) -> int:
-    """An argparse type."""
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError("use a whole number from 1 up")
-    return int(text)
 
 
 def run(arguments: argparse.Namespace, config: Config) -> int:

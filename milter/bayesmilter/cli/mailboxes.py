@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from bayesmilter.cli.output import typed_time
+from bayesmilter.cli.output import typed_count, typed_time
 from bayesmilter.cli.sources import MailInput
 from bayesmilter.config import Config
 from bayesmilter.errors import UserError
@@ -37,17 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--user", action="extend", nargs="+", help="only these users")
     add("--since", type=typed_time, metavar="DATE", help=f"mail from then on (default: {DEFAULT_SINCE})")
     add("--until", type=typed_time, metavar="DATE", help="mail before then")
-    add("--per-user", type=_count, metavar="N", help=f"the newest N of each class ({DEFAULT_PER_USER})")
+    add("--per-user", type=typed_count, metavar="N", help=f"the newest N of each class ({DEFAULT_PER_USER})")
     add("--junk-folder", action="append", metavar="NAME", help="a further name of the Junk folder")
     add("--skip-folder", action="append", metavar="NAME", help="a folder to leave out")
     add("--unread", action="store_true", default=None, help="take unread mail as ham too")
     add("--preview", action="store_true", default=None, help="show what would be learned, and change nothing")
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError("use a whole number from 1 up")
-    return int(text)
 
 
 class AllMailboxes:

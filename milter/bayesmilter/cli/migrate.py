@@ -19,7 +19,7 @@ from bayesmilter.store.sqlite import open_copy
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Set `store` in the config first. Reload the service afterwards."
+    parser.epilog = "Set `store` in the config first. Restart the service afterwards."
     parser.add_argument("--replace", action="store_true", help="discard the samples that PostgreSQL has")
 
 

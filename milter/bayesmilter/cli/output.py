@@ -1,13 +1,12 @@
-"""How commands speak to the administrator, and read the dates that they type."""
+"""How commands speak to the administrator, and read the dates and counts that they type."""
 
 import argparse
 import sys
 import time
 from datetime import datetime
 
-from bayesmilter.text import printable
+from bayesmilter.text import MAX_NAME_LENGTH, printable
 
-MAX_NAME_LENGTH = 4096
 _SECONDS = {"h": 3600, "d": 86400}
 
 
@@ -18,6 +17,13 @@ def warn(text: str) -> None:
 
 def shown_time(timestamp: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(timestamp))
+
+
+def typed_count(text: str) -> int:
+    """An argparse type."""
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("use a whole number from 1 up")
+    return int(text)
 
 
 def typed_time(text: str) -> float:

@@ -6,9 +6,8 @@ import sys
 from msgspec import json
 
 from bayesmilter.cli.entries import View, view_of
-from bayesmilter.cli.find import count
 from bayesmilter.cli.labelling import Desk, Word
-from bayesmilter.cli.output import shown_time, warn
+from bayesmilter.cli.output import shown_time, typed_count, warn
 from bayesmilter.config import Config
 from bayesmilter.errors import UserError
 from bayesmilter.held.queues import QueueError
@@ -37,7 +36,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
     parser.add_argument("--list", action="store_true", help="only list the queue")
     parser.add_argument("--json", action="store_true", help="list it as a JSON object for each message")
-    parser.add_argument("--limit", type=count, default=50, metavar="N", help="show at most N (default: 50)")
+    parser.add_argument(
+        "--limit", type=typed_count, default=50, metavar="N", help="show at most N (default: 50)"
+    )
 
 
 def run(arguments: argparse.Namespace, config: Config) -> int:

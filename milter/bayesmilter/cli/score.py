@@ -7,7 +7,6 @@ from functools import partial
 
 from msgspec import json
 
-from bayesmilter.cli.output import MAX_NAME_LENGTH
 from bayesmilter.cli.sources import PATH_HELP, MailInput, all_entries
 from bayesmilter.config import Config
 from bayesmilter.features.extract import extract
@@ -16,7 +15,7 @@ from bayesmilter.mail.message import Message
 from bayesmilter.model.file import load_serving
 from bayesmilter.model.model import Model
 from bayesmilter.policy import verdict_for
-from bayesmilter.text import printable
+from bayesmilter.text import MAX_NAME_LENGTH, printable
 from bayesmilter.training.reading import map_messages
 
 

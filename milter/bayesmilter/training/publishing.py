@@ -11,6 +11,7 @@ from bayesmilter.model.file import decode_model, encode_model
 from bayesmilter.model.info import read_model
 from bayesmilter.model.model import Model
 from bayesmilter.store.database import Database, Row
+from bayesmilter.store.journal import DAY
 from bayesmilter.store.publication import (
     Publication,
     install_model,
@@ -32,7 +33,6 @@ MAX_HAM_LOST = 0.1
 FEWEST_SUSPECT_RELABELS = 50
 # A quick model is for a few corrections. More than this wait for the exact build.
 MAX_QUICK_CORRECTIONS = 1000
-DAY = 86400
 
 
 def publish_model(

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from bayesmilter.config import Thresholds
 from bayesmilter.model.info import MIN_SAMPLES
-from bayesmilter.text import printable
+from bayesmilter.text import MAX_NAME_LENGTH, printable
 from bayesmilter.training.evaluation.advice import LOWEST_REJECT, suggestions
 from bayesmilter.training.evaluation.cases import Case, given_as_both
 from bayesmilter.training.evaluation.dates import date_mismatch
@@ -25,7 +25,6 @@ from bayesmilter.training.evaluation.measures import (
 from bayesmilter.training.evaluation.trials import Judged, Trial, scored
 
 MISTAKES_SHOWN = 5  # of each class
-MAX_NAME_LENGTH = 4096
 
 
 class Table(Struct, frozen=True):
