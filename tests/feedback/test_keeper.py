@@ -22,13 +22,14 @@ def probability(service, raw):
 
 
 def test_a_correction_goes_live_ahead_of_the_exact_build(make_trained_service, spool, settled):
-    service = make_trained_service()
+    service = make_trained_service(dns={"enabled": False})  # a late answer would move the score too
+    assert probability(service.start(), campaign(2)) < 0.5
+    service.stop()
     run_hook(spool, "spam", campaign(1))  # while it is down
     with open_training_set(load_config(service.config)) as training, training.lock("build"):
         service.start()
-        before = probability(service, campaign(2))
-        wait_until(lambda: probability(service, campaign(2)) > before, "a higher score")
-        assert service.metric("bayesmilter_builds_total", result="quick") == 1
+        wait_until(lambda: probability(service, campaign(2)) > 0.9, "a higher score")
+        wait_until(lambda: service.metric("bayesmilter_builds_total", result="quick") == 1, "the metric")
         assert service.status()["build_pending"]
     exact = settled(service, spam=301)["model"]
     assert exact in service.command("train").stdout
@@ -111,7 +112,7 @@ def test_a_refused_model_shows_in_the_log_and_a_metric(make_trained_service, wor
 
 
 def test_self_training_is_marked_overruled_and_removable(make_trained_service, spool, settled, find):
-    service = make_trained_service(self_training={"interval": 0.1}).start()
+    service = make_trained_service(self_training={"interval": 0.1}, dns={"enabled": False}).start()
     before = service.status()["model"]
     service.judge(ham(5000, stored=False))  # while it is off
     middling = probability(service, campaign(1))
