@@ -1,16 +1,28 @@
 """Moves the run into the box, and offers each rig as a fixture that cleans up after itself."""
 
 import contextlib
+import json
+import random
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from rigs import box, generated_mail
+from bayesmilter.config.loading import load_config
+from bayesmilter.config.settings import Config
+from bayesmilter.mta.config_lines import postfix_lines
+from bayesmilter.store.training_set import open_training_set
+from bayesmilter.training.build import Sample, build_model
+from rigs import box, feedback, generated_mail
 from rigs.dns_server import DnsServer
+from rigs.dovecot import Dovecot
+from rigs.generated_mail import ham, spam
 from rigs.postfix import Postfix
+from rigs.postgresql import Postgresql
+from rigs.reading import evidence_of
 from rigs.service import Service
+from rigs.waiting import wait_until
 
 
 def pytest_configure(config):
@@ -85,3 +97,106 @@ def make_trained_service(make_service, trained_state):
         return service
 
     return make
+
+
+@pytest.fixture
+def service(make_trained_service):
+    """A running service that rejects from 0.999, and so rejects GTUBE."""
+    return make_trained_service(thresholds={"reject": 0.999}).start()
+
+
+@pytest.fixture
+def postfix_for(make_postfix):
+    """postfix_for(service) gives a Postfix with the main.cf lines that we tell administrators to add."""
+
+    def make(service, **settings):
+        return make_postfix(main_cf="\n".join(postfix_lines(load_config(service.config))), **settings)
+
+    return make
+
+
+@pytest.fixture
+def postfix(postfix_for, service):
+    return postfix_for(service)
+
+
+@pytest.fixture
+def spool():
+    """The default one, which is private to the box."""
+    yield feedback.make_spool(feedback.SPOOL)
+    shutil.rmtree(feedback.SPOOL)
+
+
+@pytest.fixture
+def make_dovecot(launch, spool):
+    """make_dovecot(version) gives a Dovecot with the shipped config."""
+
+    def make(version):
+        feedback.install_sieve()
+        dovecot = launch(Dovecot, version, (feedback.SHIPPED / f"dovecot/{version}.conf").read_text())
+        dovecot.command("sievec", feedback.INSTALLED)
+        return dovecot
+
+    return make
+
+
+@pytest.fixture
+def find():
+    """find(service, text) gives the journal's matches, newest first, once there are `count`."""
+
+    def find(service, text, count=1):
+        def matches():
+            lines = service.command("find", "--json", text, check=False).stdout.splitlines()
+            return len(lines) >= count and list(map(json.loads, lines))
+
+        return wait_until(matches, f"{text} in the journal")
+
+    return find
+
+
+@pytest.fixture
+def settled():
+    """settled(service, spam=301) gives `status` once it has those values, and the exact model is serving."""
+
+    def settled(service, **wanted):
+        def done():
+            status = service.status()
+            is_built = wanted.items() <= status.items() and not status["build_pending"]
+            return is_built and (status := service.status()) and _serves(service, status["model"]) and status
+
+        return wait_until(done, f"a build with {wanted}")
+
+    return settled
+
+
+def _serves(service, model):
+    return any(sample.labels.get("model") == model for sample in service.samples())
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def config(request, workdir, launch):
+    store = launch(Postgresql).url if request.param == "postgresql" else None
+    return Config(state_dir=workdir / "state", store=store)
+
+
+@pytest.fixture
+def database(config):
+    with open_training_set(config) as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def samples():
+    shuffled = [Sample(evidence_of(make(n)), make is spam) for make in (ham, spam) for n in range(300)]
+    random.Random(1).shuffle(shuffled)
+    return shuffled
+
+
+@pytest.fixture(scope="session")
+def model(samples):
+    return build_model(lambda: samples)
+
+
+@pytest.fixture(scope="session")
+def unseen():
+    return [Sample(evidence_of(make(n)), make is spam) for make in (ham, spam) for n in range(1000, 1100)]

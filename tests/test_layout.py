@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["mail", "features", "model", "store", "training", "server", "checks", "held", "cli"]
+LAYERS = ["mail", "features", "model", "store", "training", "service", "checks", "cli"]
 
 
 def test_pymilter_keeps_its_import_name():

@@ -3,10 +3,10 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from bayesmilter.config import Config, Policy
+from bayesmilter.config.rules import Origin
+from bayesmilter.config.settings import Config, Policy
 from bayesmilter.mail.authentication import AuthResult
-from bayesmilter.policy import Facts, decide, failing, skipping
-from bayesmilter.rules import Origin
+from bayesmilter.policy import PolicyInput, decide, failing, skipping
 
 STARTER = SimpleNamespace(is_starter=True, may_block=False)
 YOUNG = SimpleNamespace(is_starter=False, may_block=False)
@@ -17,7 +17,7 @@ USER = "user@example.org"
 def decided(probability, *, model=TRAINED, policy=None, rules=(), to=(USER,), **facts):
     settings = {"thresholds": {"reject": 0.999}, "policy": policy or {}, "site": {"authserv_id": "mx"}}
     config = msgspec.convert(settings | {"rules": rules}, Config)
-    return msgspec.structs.astuple(decide(Facts(probability, recipients=to, **facts), config, model))
+    return msgspec.structs.astuple(decide(PolicyInput(probability, recipients=to, **facts), config, model))
 
 
 @pytest.mark.parametrize(

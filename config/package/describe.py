@@ -8,7 +8,8 @@ import sys
 from importlib.metadata import metadata
 
 from bayesmilter.cli.main import COMMANDS, command_parser
-from bayesmilter.config import DEFAULT_PATH, Config
+from bayesmilter.config.loading import DEFAULT_PATH
+from bayesmilter.config.settings import Config
 
 COMPLETION = """\
 _bayesmilter() {{

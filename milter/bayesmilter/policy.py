@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from msgspec import Struct
 
-from bayesmilter.config import Config, Policy, Thresholds
-from bayesmilter.rules import Origin, Rule, addresses_of, networks_of
+from bayesmilter.config.rules import Origin, Rule, addresses_of, networks_of
+from bayesmilter.config.settings import Config, Policy, Thresholds
 
 if TYPE_CHECKING:
     from bayesmilter.model.info import ModelInfo
@@ -25,7 +25,7 @@ class Decision(Struct, frozen=True):
     reason: str  # for the log: words joined by commas, never text from the mail
 
 
-class Facts(Struct, frozen=True):
+class PolicyInput(Struct, frozen=True):
     probability: float
     gtube: bool = False
     recipients: tuple[str, ...] = ()
@@ -56,7 +56,7 @@ def failing(policy: Policy, reason: str) -> Decision:
     return Decision("error", policy.on_error, reason)
 
 
-def decide(facts: Facts, config: Config, info: "ModelInfo") -> Decision:
+def decide(facts: PolicyInput, config: Config, info: "ModelInfo") -> Decision:
     """Each recipient gets their first matching rule, or else the model's decision. The mildest one stands."""
     by_model = _by_model(facts, config, info)
     if by_model.action == "accept" and not config.rules:
@@ -79,7 +79,7 @@ def decide(facts: Facts, config: Config, info: "ModelInfo") -> Decision:
     return mildest
 
 
-def _by_model(facts: Facts, config: Config, info: "ModelInfo") -> Decision:
+def _by_model(facts: PolicyInput, config: Config, info: "ModelInfo") -> Decision:
     thresholds = config.thresholds
     verdict = verdict_for(facts.probability, thresholds, info, facts.gtube)
     reason = "gtube" if facts.gtube else "starter-model" if info.is_starter else "score"
@@ -111,7 +111,7 @@ def _by_rule(number: int, rule: Rule, by_model: Decision) -> Decision:
             return Decision("spam", "reject", reason)
 
 
-def _exemption(recipient: str, facts: Facts, policy: Policy) -> str | None:
+def _exemption(recipient: str, facts: PolicyInput, policy: Policy) -> str | None:
     """Why mail for this recipient must not be rejected, if so."""
     if facts.relayed:
         return "trusted-relay"

@@ -15,8 +15,8 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from bayesmilter.config import Thresholds
-from bayesmilter.training.evaluation.measures import COSTS, Scored
+from bayesmilter.config.settings import Thresholds
+from bayesmilter.evaluation.measures import COSTS, Scored
 from benchmarks import padding
 from benchmarks.bench import Mail, new_service, only, read_mail, running, scratch
 from benchmarks.bogofilter import DEFAULT_CUTOFF, Bogofilter

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from bayesmilter.config import Milter
-from bayesmilter.mail.mailboxes.index import read_index
+from bayesmilter.config.settings import Milter
+from bayesmilter.mailboxes.index import read_index
 from rigs.service import Service
 
 NAMESERVER = "127.0.0.1:53"  # the box's own

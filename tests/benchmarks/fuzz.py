@@ -11,9 +11,9 @@ import atheris
 with atheris.instrument_imports(include=["bayesmilter"]):
     from bayesmilter.features.extract import read_nodes
     from bayesmilter.features.labels import feature_labels
-    from bayesmilter.mail.mailboxes.mbox import is_mbox, split_mbox
     from bayesmilter.mail.message import stored_message
     from bayesmilter.mail.site import Site
+    from bayesmilter.mailboxes.mbox import is_mbox, split_mbox
 
 SITE = Site(authserv_id="mx.example.org", country="DE")
 

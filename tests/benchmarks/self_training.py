@@ -12,11 +12,11 @@ from itertools import product
 import numpy as np
 from scipy.stats import rankdata
 
-from bayesmilter.config import Config
-from bayesmilter.mail.mailboxes.index import read_index
+from bayesmilter.config.settings import Config
+from bayesmilter.feedback.self_training import is_confident
+from bayesmilter.mailboxes.index import read_index
 from bayesmilter.training.build import Sample, build_model
 from bayesmilter.training.reading import read_evidence
-from bayesmilter.training.self_training import is_confident
 
 CONFIG = Config()
 FIRST_HAM = 1100  # a model teaches itself only from 1,000 ham on

@@ -4,12 +4,12 @@ import email
 import re
 
 from bayesmilter.cli.changes import open_for_change
-from bayesmilter.config import load_config
-from bayesmilter.mail.mailboxes.index import read_index
+from bayesmilter.config.loading import load_config
 from bayesmilter.mail.message import stored_message
 from bayesmilter.mail.site import Site
-from bayesmilter.store.standing import ADMINISTRATOR, Kind
+from bayesmilter.mailboxes.index import read_index
 from bayesmilter.store.teaching import Lesson, teach
+from bayesmilter.store.votes import ADMINISTRATOR, LessonKind
 from bayesmilter.training.reading import read_evidence
 from benchmarks.bench import index_of, new_service, running, scratch
 from rigs.postfix import Postfix
@@ -30,7 +30,7 @@ class Served:
         """As `train` of each single message would, but with one build."""
         config = load_config(self.service.config)
         readings = read_evidence(read_index(str(index_of(mail, self.service.folder))), config.site)
-        lessons = [Lesson(r.identity, r.blob, r.spam, ADMINISTRATOR, Kind.CORRECTION) for r in readings]
+        lessons = [Lesson(r.identity, r.blob, r.spam, ADMINISTRATOR, LessonKind.CORRECTION) for r in readings]
         with open_for_change(config) as database:
             teach(database, config.site, lessons, "mistakes")
         self.service.command("train")

@@ -5,9 +5,9 @@ import pytest
 from scipy.special import logit
 from scipy.stats import binom
 
-from bayesmilter.training.evaluation.advice import suggestions
-from bayesmilter.training.evaluation.dates import date_mismatch
-from bayesmilter.training.evaluation.measures import Scored, lower_bound, upper_bound
+from bayesmilter.evaluation.advice import suggestions
+from bayesmilter.evaluation.measures import Scored, lower_bound, upper_bound
+from bayesmilter.training.dates import date_mismatch
 
 DAY = 86400
 

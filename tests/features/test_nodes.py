@@ -2,8 +2,8 @@ from hashlib import sha256
 
 import pytest
 
-from bayesmilter.features.findings import Findings, NameCheck
 from bayesmilter.mail.site import Site
+from bayesmilter.network.results import Findings, NameCheck
 from rigs.reading import evidence_of, html, labels_of, message_of, multipart
 
 DELIVERED = """Return-Path: <bounce@mail.example.net>

@@ -2,8 +2,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayesmilter.features.evidence import Evidence
-from bayesmilter.features.findings import DomainCheck, Findings
 from bayesmilter.features.tokens import CLASSES, SOLITARY, SPACE, hash_words
+from bayesmilter.network.results import DomainCheck, Findings
 from rigs.reading import evidence_of
 
 MASK = 0xFFFFFFFF

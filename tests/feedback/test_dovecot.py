@@ -2,7 +2,7 @@
 
 import pytest
 
-from bayesmilter.store.spool import read_lesson, waiting
+from bayesmilter.feedback.spool import read_lesson, waiting
 from rigs.feedback import USER, append, campaign, move
 from rigs.generated_mail import simple
 from rigs.mail_server import NOBODY

@@ -7,12 +7,12 @@ import time
 import pytest
 
 from bayesmilter.checks.feedback import check_feedback
-from bayesmilter.config import Config, Feedback
-from bayesmilter.store.history import Selection, list_lessons
+from bayesmilter.config.settings import Config, Feedback
+from bayesmilter.feedback.intake import NAMELESS_ACCOUNTS, take_lessons
+from bayesmilter.feedback.spool import clear_drafts, is_ours, waiting
+from bayesmilter.store.history import LessonFilter, list_lessons
 from bayesmilter.store.samples import count_samples
-from bayesmilter.store.schema import open_training_set
-from bayesmilter.store.spool import clear_drafts, is_ours, waiting
-from bayesmilter.training.feedback import NAMELESS_ACCOUNTS, take_lessons
+from bayesmilter.store.training_set import open_training_set
 from rigs.feedback import USER, run_hook
 from rigs.generated_mail import GTUBE, simple, spam
 from rigs.mail_server import NOBODY
@@ -34,7 +34,7 @@ def take(workdir, spool, training):
 
 
 def teachers(training):
-    return {summary.teacher for summary in list_lessons(training, Selection())}
+    return {summary.teacher for summary in list_lessons(training, LessonFilter())}
 
 
 def test_only_a_mail_account_may_name_the_user(spool, take, training):

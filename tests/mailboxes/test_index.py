@@ -1,7 +1,7 @@
 import pytest
 
-from bayesmilter.mail.mailboxes.formats import MailboxError
-from bayesmilter.mail.mailboxes.index import read_index
+from bayesmilter.mailboxes.formats import MailboxError
+from bayesmilter.mailboxes.index import read_index
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from bayesmilter.mail.mailboxes import mbox
-from bayesmilter.mail.mailboxes.roles import Role
+from bayesmilter.mailboxes import mbox
+from bayesmilter.mailboxes.roles import Role
 
 FROM = b"From news@example.net Mon Mar  2 00:00:00 2026\n"
 FIRST = b"Subject: one\n\nFrom here on, it is text.\nFrom 10:00 to 12:00 in 2026\n"

@@ -9,10 +9,10 @@ import lz4.block
 import pytest
 import zstandard
 
-from bayesmilter.mail.mailboxes.formats import MailboxError
-from bayesmilter.mail.mailboxes.labelled import Source, labelled_entries
-from bayesmilter.mail.mailboxes.roles import Role, role_of
-from bayesmilter.mail.mailboxes.walk import check_path, walk
+from bayesmilter.mailboxes.formats import MailboxError
+from bayesmilter.mailboxes.labelled import Source, labelled_entries
+from bayesmilter.mailboxes.roles import Role, role_of
+from bayesmilter.mailboxes.walk import check_path, walk
 from rigs.generated_mail import simple, write_maildir, write_mbox
 
 

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from bayesmilter.config.settings import Prior
 from bayesmilter.model.file import STARTER_PATH, encode_model, load_serving, load_starter
 from bayesmilter.model.info import (
     ModelError,
@@ -11,7 +12,7 @@ from bayesmilter.model.info import (
     serving_info,
     write_model,
 )
-from bayesmilter.model.prior import LiveShare, Prior
+from bayesmilter.model.prior import LiveShare, share_for
 from bayesmilter.training.build import build_model
 from rigs.generated_mail import simple
 from rigs.reading import evidence_of
@@ -67,13 +68,13 @@ def test_the_shipped_starter_is_small_and_matches_the_extractor():
 
 def test_priors():
     lopsided = ModelInfo("id", 99, 4899)
-    assert Prior().share(lopsided) == 0.5
-    assert Prior().share(ModelInfo("id", 4899, 99)) == 0.25
-    assert Prior("training").share(lopsided) == 0.98
+    assert share_for(Prior(), lopsided) == 0.5
+    assert share_for(Prior(), ModelInfo("id", 4899, 99)) == 0.25
+    assert share_for(Prior("training"), lopsided) == 0.98
     by_domain = Prior(0.4, {"Bücher.example": 0.1, "example.net": 0.7})
-    assert by_domain.share(lopsided, ("a@example.net",)) == 0.7
-    assert by_domain.share(lopsided, ("a@example.net", "b@example.org")) == 0.4
-    assert by_domain.share(lopsided, ("a@xn--bcher-kva.example",), live=0.9) == 0.1
+    assert share_for(by_domain, lopsided, ("a@example.net",)) == 0.7
+    assert share_for(by_domain, lopsided, ("a@example.net", "b@example.org")) == 0.4
+    assert share_for(by_domain, lopsided, ("a@xn--bcher-kva.example",), live=0.9) == 0.1
 
 
 def test_an_outbreak_raises_the_live_prior_within_its_bounds():

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import norm
 
 from bayesmilter.features import layout
-from bayesmilter.model.facts import fact_weights
+from bayesmilter.model.attributes import attribute_weights
 from bayesmilter.model.likelihoods import (
     bernoulli_log_ratios,
     gaussian_log_ratios,
@@ -53,7 +53,7 @@ def test_each_kind_of_fact_gets_its_likelihood():
     counts[:, flag, :2] = [[9000, 1000], [200, 800]]
     counts[:, choice, :2] = [[900, 100], [100, 900]]
     counts[0, number, [0, 4]] = counts[1, number, [8, 12]] = 500
-    weights = fact_weights(counts)
+    weights = attribute_weights(counts)
     assert weights[flag, :2] == pytest.approx(np.log([0.2 / 0.9, 0.8 / 0.1]), abs=0.02)
     assert weights[choice, 0] < 0 < weights[choice, 1]
     assert weights[choice, 2] == pytest.approx(0, abs=0.01)
@@ -64,4 +64,4 @@ def test_a_fact_that_only_one_class_could_have_had_says_nothing():
     counts = np.zeros((2, len(layout.FACTS), layout.FACT_VALUES))
     flag = layout.FACTS.index(layout.DMARC_FAILED)
     counts[1, flag, :2] = [100, 400]
-    assert fact_weights(counts)[flag] == pytest.approx(0, abs=0.01)
+    assert attribute_weights(counts)[flag] == pytest.approx(0, abs=0.01)

@@ -6,11 +6,11 @@ import pytest
 
 from bayesmilter.features import layout
 from bayesmilter.features.evidence import Evidence
-from bayesmilter.features.findings import DomainCheck
 from bayesmilter.model import stage1
 from bayesmilter.model.density import fit_stage2
-from bayesmilter.model.findings import DNS_CEILING, finding_weights
 from bayesmilter.model.learner import Batch, Learner
+from bayesmilter.model.network import DNS_CEILING, finding_weights
+from bayesmilter.network.results import DomainCheck
 
 
 def plain_stage1(features, table):

@@ -6,12 +6,12 @@ from functools import cache
 from bayesmilter.features.extract import extract
 from bayesmilter.mail.message import stored_message
 from bayesmilter.mail.site import Site
-from bayesmilter.store.standing import ADMINISTRATOR, Kind
 from bayesmilter.store.teaching import Lesson
+from bayesmilter.store.votes import ADMINISTRATOR, LessonKind
 from rigs.generated_mail import generate, simple
 
 
-def lesson(label, number, *, spam=None, teacher=ADMINISTRATOR, kind=Kind.BULK, **more):
+def lesson(label, number, *, spam=None, teacher=ADMINISTRATOR, kind=LessonKind.BULK, **more):
     """About generated message `number` of class `label`. `spam` gives it another label than its own."""
     identity, evidence = _read(label, number)
     return Lesson(identity, evidence, label == "spam" if spam is None else spam, teacher, kind, **more)

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bayesmilter.config import Config
+from bayesmilter.config.settings import Config
 from bayesmilter.store.connection import connect
 from bayesmilter.store.database import Schema, StoreError, StoreUnreachableError
 from rigs.mail_server import NOBODY

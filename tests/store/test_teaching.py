@@ -5,12 +5,12 @@ from msgspec.structs import replace
 
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.mail.site import Site
-from bayesmilter.store.history import Selection, forget, list_lessons, undo
+from bayesmilter.store.history import LessonFilter, forget, list_lessons, undo
 from bayesmilter.store.retention import expire
 from bayesmilter.store.samples import all_samples, count_samples
-from bayesmilter.store.schema import counter
-from bayesmilter.store.standing import Kind
 from bayesmilter.store.teaching import Lesson, Tally, teach
+from bayesmilter.store.training_set import counter
+from bayesmilter.store.votes import LessonKind
 
 SITE = Site()
 DNS_FINDINGS = b"\x01\x00\x01\x00"
@@ -20,7 +20,7 @@ def evidence(*features, findings=bytes(4)):
     return Evidence(np.array(features, np.uint32), findings).to_bytes()
 
 
-def lesson(number, spam=False, teacher="ann", kind=Kind.BULK, copy=0, **more):
+def lesson(number, spam=False, teacher="ann", kind=LessonKind.BULK, copy=0, **more):
     return Lesson(number.to_bytes(16), evidence(number, copy), spam, teacher, kind, **more)
 
 
@@ -34,7 +34,7 @@ def test_counts_and_that_a_second_run_changes_nothing(database):
     revision = counter(database, "revision")
     assert teach(database, SITE, [lesson(1), lesson(2)], "") == Tally(duplicate=2)
     assert counter(database, "revision") == revision
-    assert teach(database, SITE, [lesson(1, True, "bob", Kind.CORRECTION)], "") == Tally(
+    assert teach(database, SITE, [lesson(1, True, "bob", LessonKind.CORRECTION)], "") == Tally(
         relabelled=1, batch=2
     )
     assert teach(database, SITE, [lesson(1)], "") == Tally(overruled=1)
@@ -49,7 +49,7 @@ def test_undoing_leaves_what_the_other_lessons_alone_give_in_any_order(database)
                 chance.randrange(5),
                 spam=chance.random() < 0.5,
                 teacher=chance.choice("abc"),
-                kind=chance.choice([Kind.BULK, Kind.CORRECTION]),
+                kind=chance.choice([LessonKind.BULK, LessonKind.CORRECTION]),
                 copy=chance.randrange(3),
                 live=chance.random() < 0.2,
                 taught=1000.0 + number,
@@ -58,11 +58,11 @@ def test_undoing_leaves_what_the_other_lessons_alone_give_in_any_order(database)
         ]
         for each in lessons:
             teach(database, SITE, [each], "")
-        undo(database, Selection(teacher="b"))
-        undo(database, Selection(since=1020.0))
+        undo(database, LessonFilter(teacher="b"))
+        undo(database, LessonFilter(since=1020.0))
         after_undo = contents(database)
         assert count_samples(database) == tuple(sum(row[1] == spam for row in after_undo) for spam in (0, 1))
-        undo(database, Selection())
+        undo(database, LessonFilter())
         for teacher in "ca":
             teach(database, SITE, [each for each in lessons[:20] if each.teacher == teacher], "")
         assert contents(database) == after_undo
@@ -78,7 +78,7 @@ def test_of_two_copies_the_same_one_is_kept_whichever_came_first(database):
         for copy in copies:
             teach(database, SITE, [lesson(1, copy=copy)], "")
         results.append(contents(database))
-        undo(database, Selection())
+        undo(database, LessonFilter())
     assert results[0] == results[1]
 
 
@@ -86,11 +86,11 @@ def test_evidence_from_delivery_is_used_until_its_lesson_is_undone(database):
     teach(database, SITE, [lesson(1, True)], "")
     before = contents(database)
     live = replace(
-        lesson(1, True, "bob", Kind.CORRECTION), evidence=evidence(7, findings=DNS_FINDINGS), live=True
+        lesson(1, True, "bob", LessonKind.CORRECTION), evidence=evidence(7, findings=DNS_FINDINGS), live=True
     )
     batch = teach(database, SITE, [live], "").batch
-    assert contents(database) == [(live.evidence, 1, Kind.CORRECTION)]
-    assert undo(database, Selection(batch=batch)) == 1
+    assert contents(database) == [(live.evidence, 1, LessonKind.CORRECTION)]
+    assert undo(database, LessonFilter(batch=batch)) == 1
     assert contents(database) == before
 
 
@@ -98,7 +98,7 @@ def test_a_later_extractor_refreshes_a_sample_and_keeps_its_dns(database):
     old = b"\0" + evidence(7, findings=DNS_FINDINGS)[1:]
     teach(database, SITE, [replace(lesson(1, teacher="bob"), evidence=old, live=True)], "")
     assert teach(database, SITE, [lesson(1)], "").refreshed == 1
-    assert contents(database) == [(evidence(1, 0, findings=DNS_FINDINGS), 0, Kind.BULK)]
+    assert contents(database) == [(evidence(1, 0, findings=DNS_FINDINGS), 0, LessonKind.BULK)]
 
 
 def test_new_site_settings_refresh_a_sample(database):
@@ -110,7 +110,7 @@ def test_new_site_settings_refresh_a_sample(database):
 
 def test_a_teachers_name_is_kept_as_harmless_text(database):
     teach(database, SITE, [lesson(1, teacher="a'\0\x1b\udcff%?")], "x\ny")
-    [summary] = list_lessons(database, Selection())
+    [summary] = list_lessons(database, LessonFilter())
     assert (summary.teacher, summary.note, summary.ham) == (r"a'\x00\x1b\udcff%?", r"x\ny", 1)
 
 
@@ -119,8 +119,11 @@ def numbers(database):
 
 
 def test_the_size_limit_takes_the_oldest_of_the_larger_class_but_no_correction(database):
-    ham = [lesson(n, kind=Kind.CORRECTION if n == 1 else Kind.BULK, dated=100.0 + n) for n in range(1, 21)]
-    guess = lesson(21, kind=Kind.SELF_TRAINING, dated=500.0)
+    ham = [
+        lesson(n, kind=LessonKind.CORRECTION if n == 1 else LessonKind.BULK, dated=100.0 + n)
+        for n in range(1, 21)
+    ]
+    guess = lesson(21, kind=LessonKind.SELF_TRAINING, dated=500.0)
     teach(database, SITE, [*ham, guess, *(lesson(n, True, dated=1.0) for n in (31, 32, 33))], "")
     assert expire(database, 10, None) == 14
     assert numbers(database) == {1, *range(15, 21), 31, 32, 33}
@@ -128,7 +131,10 @@ def test_the_size_limit_takes_the_oldest_of_the_larger_class_but_no_correction(d
 
 def test_the_age_limit_keeps_enough_of_each_class(database, monkeypatch):
     monkeypatch.setattr("bayesmilter.store.retention.KEPT_AT_ANY_AGE", 3)
-    ham = [lesson(n, kind=Kind.CORRECTION if n == 1 else Kind.BULK, dated=float(n)) for n in range(1, 11)]
+    ham = [
+        lesson(n, kind=LessonKind.CORRECTION if n == 1 else LessonKind.BULK, dated=float(n))
+        for n in range(1, 11)
+    ]
     teach(database, SITE, [*ham, *(lesson(n, True, dated=n / 100) for n in range(31, 36))], "")
     expire(database, 100, oldest_date=7)
     assert numbers(database) == {1, 7, 8, 9, 10, 33, 34, 35}

@@ -5,14 +5,14 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from bayesmilter.checks.finding import Finding, ok, warning
-from bayesmilter.config import Config
-from bayesmilter.store.spool import FOLDER_MODE, waiting
+from bayesmilter.checks.result import CheckResult, ok, warning
+from bayesmilter.config.settings import Config
+from bayesmilter.feedback.spool import FOLDER_MODE, waiting
 
 STUCK_SECONDS = 60
 
 
-def check_feedback(config: Config) -> Iterator[Finding]:
+def check_feedback(config: Config) -> Iterator[CheckResult]:
     spool = config.feedback.spool
     if not config.state_dir.exists():
         return

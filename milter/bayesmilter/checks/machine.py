@@ -4,16 +4,16 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 
-from bayesmilter.checks.finding import Finding, failure, ok
-from bayesmilter.config import Config
-from bayesmilter.server.resolver import ask_once
+from bayesmilter.checks.result import CheckResult, failure, ok
+from bayesmilter.config.settings import Config
+from bayesmilter.network.resolver import ask_once
 
 PROBE_NAME = "example.com"  # any answer will do, even that there is no such name
 PROBE_SECONDS = 3.0
 RELEASE_TIMER = "bayesmilter-release.timer"
 
 
-def check_resolver(config: Config) -> Iterator[Finding]:
+def check_resolver(config: Config) -> Iterator[CheckResult]:
     if not config.dns.enabled:
         return
     resolver = f"the resolver ({', '.join(config.dns.nameservers or ['/etc/resolv.conf'])})"
@@ -27,7 +27,7 @@ def check_resolver(config: Config) -> Iterator[Finding]:
         yield ok(f"{resolver} answers")
 
 
-def check_release_timer(config: Config) -> Iterator[Finding]:
+def check_release_timer(config: Config) -> Iterator[CheckResult]:
     may_hold = config.policy.hold or any(rule.action == "hold" for rule in config.rules)
     if not may_hold or config.policy.dry_run:
         return

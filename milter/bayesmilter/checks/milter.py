@@ -4,10 +4,10 @@ import socket
 import struct
 from collections.abc import Iterator
 
-from bayesmilter.checks.finding import Finding, failure, ok, warning
-from bayesmilter.checks.mail_server_lines import answer_seconds, reachable_endpoint
-from bayesmilter.config import Config
+from bayesmilter.checks.result import CheckResult, failure, ok, warning
+from bayesmilter.config.settings import Config
 from bayesmilter.mail.message import GTUBE
+from bayesmilter.mta.config_lines import answer_seconds, reachable_endpoint
 
 PROTOCOL_VERSION = 6
 EVERY_ACTION = 0x1FF
@@ -30,7 +30,7 @@ CONVERSATION = (
 READ_THE_LOG = "its log says why: journalctl -u bayesmilter"
 
 
-def check_milter(config: Config, *, is_called: bool) -> Iterator[Finding]:
+def check_milter(config: Config, *, is_called: bool) -> Iterator[CheckResult]:
     """`is_called`: a mail server on this machine relies on the milter."""
     address = config.milter.listen
     try:

@@ -7,10 +7,10 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from bayesmilter.checks import mail_server_lines as lines
-from bayesmilter.checks.finding import Finding, failure, ok, warning
-from bayesmilter.checks.postconf import PostfixConfig, Service
-from bayesmilter.config import Config
+from bayesmilter.checks.result import CheckResult, failure, ok, warning
+from bayesmilter.config.settings import Config
+from bayesmilter.mta import config_lines as lines
+from bayesmilter.mta.postconf import PostfixConfig, Service
 
 APPLY = "apply the lines below: bayesmilter check --postconf | sh && postfix reload"
 TIME_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -23,7 +23,7 @@ def callers(config: Config, postfix: PostfixConfig) -> dict[str, tuple[Service, 
     return {service.name: (service, entry) for service, entry in entries if entry}
 
 
-def check_postfix(config: Config, postfix: PostfixConfig) -> Iterator[Finding]:
+def check_postfix(config: Config, postfix: PostfixConfig) -> Iterator[CheckResult]:
     calling = callers(config, postfix)
     in_main_cf = lines.our_entry(postfix.expanded["smtpd_milters"], config, postfix)
     bypassing = [s.name for s in postfix.running("smtpd") if _is_port_25(s) and s.name not in calling]
@@ -54,7 +54,7 @@ def _is_port_25(service: Service) -> bool:
 
 def _check_failure_policy(
     config: Config, postfix: PostfixConfig, service: Service, entry: str
-) -> Iterator[Finding]:
+) -> Iterator[CheckResult]:
     own = dict(re.findall(r"(\w+)\s*=\s*(\w+)", entry))
     action, command_timeout, content_timeout = (
         own.get(name) or postfix.value(service, f"milter_{name}")
@@ -75,7 +75,9 @@ def _seconds(duration: str) -> int:
     return int(number) * TIME_UNITS.get(duration[len(number) :], 1) if number.isdecimal() else 0
 
 
-def _check_socket(config: Config, postfix: PostfixConfig, service: Service, entry: str) -> Iterator[Finding]:
+def _check_socket(
+    config: Config, postfix: PostfixConfig, service: Service, entry: str
+) -> Iterator[CheckResult]:
     ours = lines.reachable_endpoint(config.milter.endpoint)
     if not isinstance(ours, str):
         return
@@ -106,7 +108,7 @@ def _permits(path: Path, user: str, permission_of_others: int) -> bool:
     return bool(status.st_mode >> shift & permission_of_others)
 
 
-def _check_forgery_table(config: Config, postfix: PostfixConfig) -> Iterator[Finding]:
+def _check_forgery_table(config: Config, postfix: PostfixConfig) -> Iterator[CheckResult]:
     exposed = "forged X-Spam-Verdict headers would pass while we are down"
     if "X-Spam-" not in postfix.expanded["header_checks"] and postfix.version < lines.INLINE_TABLES_SINCE:
         yield warning(exposed, "upgrade to Postfix 3.7, or see docs/mail-servers.md for a table file")

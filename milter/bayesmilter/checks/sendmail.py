@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from bayesmilter.checks.finding import Finding, failure, ok
-from bayesmilter.checks.mail_server_lines import reachable_endpoint
-from bayesmilter.config import Config
-from bayesmilter.endpoints import milter_endpoint
+from bayesmilter.checks.result import CheckResult, failure, ok
+from bayesmilter.config.endpoints import milter_endpoint
+from bayesmilter.config.settings import Config
+from bayesmilter.mta.config_lines import reachable_endpoint
 
 SENDMAIL_CF = Path("/etc/mail/sendmail.cf")
 APPLY = "put the line below in sendmail.mc, build sendmail.cf again and restart Sendmail"
@@ -30,7 +30,7 @@ def our_filter(config: Config, sendmail_cf: str) -> str | None:
     return None
 
 
-def check_sendmail(config: Config, sendmail_cf: str) -> Iterator[Finding]:
+def check_sendmail(config: Config, sendmail_cf: str) -> Iterator[CheckResult]:
     line = our_filter(config, sendmail_cf)
     if line is None:
         yield failure(f"Sendmail is not pointed at us: no filter in use has {config.milter.listen}", APPLY)

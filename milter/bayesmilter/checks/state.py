@@ -8,19 +8,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from bayesmilter.checks.finding import Finding, failure, ok, warning
-from bayesmilter.config import Config
+from bayesmilter.checks.result import CheckResult, failure, ok, warning
+from bayesmilter.config.settings import Config
 from bayesmilter.model.info import ModelError, model_path, serving_info
 from bayesmilter.store.database import StoreError
 from bayesmilter.store.journal import DAY
 from bayesmilter.store.publication import read_publication
-from bayesmilter.store.schema import open_training_set
+from bayesmilter.store.training_set import open_training_set
 
 SERVICE_USER = "bayesmilter"
 OLD_MODEL_DAYS = 30
 
 
-def check_state(config: Config) -> Iterator[Finding]:
+def check_state(config: Config) -> Iterator[CheckResult]:
     folder = config.state_dir
     if os.path.exists(folder) and not os.access(folder, os.R_OK | os.X_OK):
         yield failure(f"this user may not read the state folder {folder}", "run this as root")
@@ -31,7 +31,7 @@ def check_state(config: Config) -> Iterator[Finding]:
     yield from _check_training_set(config)
 
 
-def _check_owners(folder: Path) -> Iterator[Finding]:
+def _check_owners(folder: Path) -> Iterator[CheckResult]:
     owner = folder.stat().st_uid
     if folder == Config().state_dir:
         with suppress(KeyError):
@@ -53,7 +53,7 @@ def _check_owners(folder: Path) -> Iterator[Finding]:
         yield ok(f"the state folder {folder} belongs to {name}")
 
 
-def _check_training_set(config: Config) -> Iterator[Finding]:
+def _check_training_set(config: Config) -> Iterator[CheckResult]:
     try:
         with open_training_set(config, create=False) as database:
             refusal = read_publication(database).refusal
@@ -71,7 +71,7 @@ def _user_name(uid: int) -> str:
         return str(uid)
 
 
-def _check_model(folder: Path) -> Iterator[Finding]:
+def _check_model(folder: Path) -> Iterator[CheckResult]:
     try:
         info = serving_info(folder)
     except ModelError as error:

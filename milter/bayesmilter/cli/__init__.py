@@ -1,1 +1,1 @@
-"""The commands, one file each."""
+"""The command line: `commands/`, and what they share."""

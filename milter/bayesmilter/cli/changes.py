@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from bayesmilter.cli.output import warn
-from bayesmilter.config import Config
+from bayesmilter.config.settings import Config
 from bayesmilter.model.info import model_path, serving_info
 from bayesmilter.store.database import Database
 from bayesmilter.store.publication import local_model_id, read_publication
 from bayesmilter.store.samples import count_samples
-from bayesmilter.store.schema import counter, open_training_set
+from bayesmilter.store.training_set import counter, open_training_set
 
 
 @contextmanager

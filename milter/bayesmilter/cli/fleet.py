@@ -1,10 +1,10 @@
 """Lets a command use the fleet's model on a host where no service keeps the local copy fresh."""
 
 from bayesmilter.cli.output import warn
-from bayesmilter.config import Config
+from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
 from bayesmilter.store.publication import sync_model
-from bayesmilter.store.schema import open_training_set
+from bayesmilter.store.training_set import open_training_set
 
 
 def fetch_model(config: Config) -> None:

@@ -9,17 +9,17 @@ from functools import partial
 
 from bayesmilter.cli.output import typed_count, typed_time
 from bayesmilter.cli.sources import MailInput
-from bayesmilter.config import Config
+from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
-from bayesmilter.mail.mailboxes.doveadm import Doveadm
-from bayesmilter.mail.mailboxes.entries import problem_of
-from bayesmilter.mail.mailboxes.formats import MailboxError
-from bayesmilter.mail.mailboxes.harvest import Choice, Harvest, MailStore
-from bayesmilter.mail.mailboxes.mail_root import MailRoot
+from bayesmilter.feedback.intake import is_excluded
 from bayesmilter.mail.site import Site
+from bayesmilter.mailboxes.doveadm import Doveadm
+from bayesmilter.mailboxes.formats import MailboxError
+from bayesmilter.mailboxes.location import problem_of
+from bayesmilter.mailboxes.mail_root import MailRoot
+from bayesmilter.mailboxes.selection import MailboxSelection, MailStore, SelectionCriteria
 from bayesmilter.text import printable
-from bayesmilter.training.feedback import is_excluded
-from bayesmilter.training.reading import Reading, read_evidence
+from bayesmilter.training.reading import LabelledMessage, read_evidence
 
 DEFAULT_SINCE = "365d"
 DEFAULT_PER_USER = 250
@@ -48,7 +48,7 @@ class AllMailboxes:
     def __init__(
         self, store: MailStore, note: str, arguments: argparse.Namespace, config: Config, mail: MailInput
     ) -> None:
-        choice = Choice(
+        choice = SelectionCriteria(
             since=typed_time(DEFAULT_SINCE) if arguments.since is None else arguments.since,
             until=math.inf if arguments.until is None else arguments.until,
             per_user=arguments.per_user or DEFAULT_PER_USER,
@@ -64,9 +64,9 @@ class AllMailboxes:
         self._users = sorted(user for user in users if not is_excluded(user, config.feedback))
         if excluded := len(users) - len(self._users):
             mail.left_out["of the users, by feedback.excluded_users"] = excluded
-        self._harvest = Harvest(store, choice, mail.left_out)
+        self._harvest = MailboxSelection(store, choice, mail.left_out)
 
-    def readings(self, site: Site) -> Iterator[Reading]:
+    def readings(self, site: Site) -> Iterator[LabelledMessage]:
         return self._mail.each(partial(read_evidence, site=site), self._harvest.entries(self._users))
 
     def preview(self) -> None:

@@ -1,6 +1,6 @@
 """The `bayesmilter` command. It imports only the one subcommand that is called, so that it starts quickly.
 
-The subcommand NAME is the module `cli/NAME.py`, with `add_arguments(parser)` and `run(arguments, config)`.
+The subcommand NAME is `commands/NAME.py`, with `add_arguments(parser)` and `run(arguments, config)`.
 """
 
 import argparse
@@ -64,11 +64,11 @@ def main(argv: list[str] | None = None) -> int:
 def _dispatch(argv: list[str] | None) -> int:
     gc.disable()  # imports make many objects and no garbage
     chosen = _top_parser().parse_args(argv)
-    command = import_module(f"bayesmilter.cli.{chosen.command}")
+    command = import_module(f"bayesmilter.cli.commands.{chosen.command}")
     parser = command_parser(chosen.command)
     arguments = parser.parse_args(chosen.arguments, argparse.Namespace(config=chosen.config))
 
-    from bayesmilter.config import load_config
+    from bayesmilter.config.loading import load_config
 
     config = load_config(arguments.config)
     gc.freeze()  # nor need they be walked later, or on the way out
@@ -83,7 +83,7 @@ def command_parser(name: str) -> argparse.ArgumentParser:
         f"bayesmilter {name}", description=COMMANDS[name], formatter_class=formatter
     )
     _add_config_option(parser)
-    import_module(f"bayesmilter.cli.{name}").add_arguments(parser)
+    import_module(f"bayesmilter.cli.commands.{name}").add_arguments(parser)
     return parser
 
 

@@ -10,11 +10,11 @@ from typing import TypeVar
 
 from bayesmilter.cli.output import warn
 from bayesmilter.errors import UserError
-from bayesmilter.mail.mailboxes.entries import Entry
-from bayesmilter.mail.mailboxes.labelled import Source, labelled_entries
-from bayesmilter.mail.mailboxes.walk import check_path, walk
 from bayesmilter.mail.site import Site
-from bayesmilter.training.reading import Failure, Reading, read_evidence
+from bayesmilter.mailboxes.labelled import Source, labelled_entries
+from bayesmilter.mailboxes.location import MessageLocation
+from bayesmilter.mailboxes.walk import check_path, walk
+from bayesmilter.training.reading import Failure, LabelledMessage, read_evidence
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ class MailInput:
 
     def labelled(
         self, sources: Sequence[Source], site: Site, *, ham_first: bool = False
-    ) -> Iterator[Reading]:
+    ) -> Iterator[LabelledMessage]:
         """The evidence of each message that can be read, in the order given."""
         if not sources:
             raise UserError("name some mail with --ham PATH, --spam PATH or --index INDEX")
@@ -56,8 +56,8 @@ class MailInput:
 
     def each(
         self,
-        read: Callable[[Iterable[Entry]], Iterable[T | Failure]],
-        entries: Iterator[Entry],
+        read: Callable[[Iterable[MessageLocation]], Iterable[T | Failure]],
+        entries: Iterator[MessageLocation],
         *,
         progress: bool = True,
     ) -> Iterator[T]:
@@ -82,14 +82,16 @@ class MailInput:
         return 1 if self.failed else 0
 
 
-def all_entries(paths: Sequence[str]) -> Iterator[Entry]:
+def all_entries(paths: Sequence[str]) -> Iterator[MessageLocation]:
     """Every message under the paths, whatever folder it is in."""
     for path in paths:
         check_path(path)
     return (entry for path in paths for entry in walk(path))
 
 
-def _with_progress(read: Callable[[Iterable[Entry]], Iterable[T]], entries: Iterator[Entry]) -> Iterable[T]:
+def _with_progress(
+    read: Callable[[Iterable[MessageLocation]], Iterable[T]], entries: Iterator[MessageLocation]
+) -> Iterable[T]:
     from tqdm import tqdm
 
     tqdm.monitor_interval = 0  # no thread, as we are about to fork

@@ -3,32 +3,34 @@
 from ipaddress import IPv6Address
 
 from bayesmilter.features import layout
-from bayesmilter.features.findings import Findings, NameCheck
-from bayesmilter.features.reading import Reading
+from bayesmilter.features.collector import FeatureCollector
 from bayesmilter.mail.domains import canonical_domain, organisation_of, registered_domain
 from bayesmilter.mail.message import Message
+from bayesmilter.network.results import Findings, NameCheck
 
 
-def read_client(message: Message, findings: Findings | None, reading: Reading) -> None:
+def read_client(message: Message, findings: Findings | None, collector: FeatureCollector) -> None:
     envelope = message.envelope
     client = envelope.client
     if client is None:
         return
     host, network, provider = _networks(client.address)
     helo = registered_domain(canonical_domain(client.helo))
-    reading.name(layout.ROUTE, f"client {host}", f"network {network}", f"network {provider}", f"helo {helo}")
+    collector.name(
+        layout.ROUTE, f"client {host}", f"network {network}", f"network {provider}", f"helo {helo}"
+    )
     owner = registered_domain(client.name) if client.name else ""
     if owner:
-        reading.name(layout.ROUTE, f"client domain {owner}")
-        reading.fact(layout.HELO_MATCHES, helo == owner)
+        collector.name(layout.ROUTE, f"client domain {owner}")
+        collector.attribute(layout.HELO_MATCHES, helo == owner)
     if owner or findings is None or findings.client_name is not NameCheck.NO_ANSWER:
-        reading.fact(layout.CLIENT_NAMED, bool(owner))
+        collector.attribute(layout.CLIENT_NAMED, bool(owner))
 
     sender = helo if envelope.sender == "" else organisation_of(envelope.sender or message.author)
     if owner and sender:
-        reading.fact(layout.CLIENT_IN_DOMAIN, owner == sender)
+        collector.attribute(layout.CLIENT_IN_DOMAIN, owner == sender)
     for domain in {sender, organisation_of(message.author)} - {""}:
-        reading.name(layout.PAIRING, f"{domain} from {network}", f"{domain} from {owner or provider}")
+        collector.name(layout.PAIRING, f"{domain} from {network}", f"{domain} from {owner or provider}")
 
 
 def _networks(address: str) -> tuple[str, str, str]:

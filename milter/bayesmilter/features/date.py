@@ -4,7 +4,7 @@ from datetime import date
 from functools import lru_cache
 
 from bayesmilter.features import layout
-from bayesmilter.features.reading import Reading
+from bayesmilter.features.collector import FeatureCollector
 from bayesmilter.mail.dates import parse_moment
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.site import Site
@@ -13,23 +13,23 @@ _WIDELY_KEPT_HOLIDAYS = {(1, 1), (12, 25)}
 _HOUR = 3600
 
 
-def read_date(message: Message, site: Site, reading: Reading) -> None:
+def read_date(message: Message, site: Site, collector: FeatureCollector) -> None:
     written = message.fields.get("date")
-    reading.fact(layout.DATE_MISSING, written is None)
+    collector.attribute(layout.DATE_MISSING, written is None)
     if written is None:
         return
     moment = parse_moment(written)
-    reading.fact(layout.DATE_INVALID, moment is None)
+    collector.attribute(layout.DATE_INVALID, moment is None)
     if moment is None:
         return
-    reading.fact(layout.HOUR, moment.hour)
-    reading.fact(layout.WEEKDAY, moment.day.weekday())
-    reading.fact(layout.HOLIDAY, is_holiday(moment.day, site.country))
+    collector.attribute(layout.HOUR, moment.hour)
+    collector.attribute(layout.WEEKDAY, moment.day.weekday())
+    collector.attribute(layout.HOLIDAY, is_holiday(moment.day, site.country))
     if (arrival := message.envelope.arrival) is not None:
         # Whole hours, so that the second between Received and our own clock makes no difference.
         hours = round((moment.timestamp - arrival) / _HOUR)
-        reading.fact(layout.DATE_AHEAD, hours > 0)
-        reading.number(layout.DATE_SKEW, abs(hours))
+        collector.attribute(layout.DATE_AHEAD, hours > 0)
+        collector.number(layout.DATE_SKEW, abs(hours))
 
 
 @lru_cache(maxsize=4096)

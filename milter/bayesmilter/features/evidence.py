@@ -5,7 +5,6 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from bayesmilter.errors import UserError
-from bayesmilter.features.layout import NODES as NODES
 
 EXTRACTOR_VERSION = 1
 NO_FINDINGS = bytes(4)

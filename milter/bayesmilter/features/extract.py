@@ -1,16 +1,16 @@
 """The one feature extractor, for live mail, stored mail and evaluation alike."""
 
 from bayesmilter.features.client import read_client
+from bayesmilter.features.collector import FeatureCollector
 from bayesmilter.features.date import read_date
 from bayesmilter.features.evidence import NO_FINDINGS, Evidence
-from bayesmilter.features.findings import DomainCheck, Findings
 from bayesmilter.features.keywords import read_keywords
-from bayesmilter.features.reading import Reading
 from bayesmilter.features.recipients import read_recipients
 from bayesmilter.features.sender import read_sender
 from bayesmilter.mail.domains import organisation_of
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.site import Site
+from bayesmilter.network.results import DomainCheck, Findings
 
 
 def extract(message: Message, site: Site, findings: Findings | None = None) -> Evidence:
@@ -19,14 +19,14 @@ def extract(message: Message, site: Site, findings: Findings | None = None) -> E
     return Evidence(features, _packed(findings, message) if findings else NO_FINDINGS)
 
 
-def read_nodes(message: Message, site: Site, findings: Findings | None = None) -> Reading:
-    reading = Reading()
-    read_date(message, site, reading)
-    read_sender(message, site, reading)
-    read_client(message, findings, reading)
-    read_recipients(message, reading)
-    read_keywords(message, reading)
-    return reading
+def read_nodes(message: Message, site: Site, findings: Findings | None = None) -> FeatureCollector:
+    collector = FeatureCollector()
+    read_date(message, site, collector)
+    read_sender(message, site, collector)
+    read_client(message, findings, collector)
+    read_recipients(message, collector)
+    read_keywords(message, collector)
+    return collector
 
 
 def _packed(findings: Findings, message: Message) -> bytes:

@@ -3,8 +3,8 @@
 from unicodedata import normalize
 
 from bayesmilter.features import layout
+from bayesmilter.features.collector import FeatureCollector
 from bayesmilter.features.links import read_links
-from bayesmilter.features.reading import Reading
 from bayesmilter.mail.message import Message
 
 TEXT_BUDGET = 3000
@@ -33,21 +33,21 @@ _RISKY_EXTENSIONS = frozenset(
 )
 
 
-def read_keywords(message: Message, reading: Reading) -> None:
+def read_keywords(message: Message, collector: FeatureCollector) -> None:
     content = message.content
     subject = _plain(message.header("subject"), _SUBJECT_BUDGET)
-    reading.words(layout.SUBJECT, subject)
-    reading.words(layout.TEXT, f"{subject} {_plain(content.text, TEXT_BUDGET)}".strip(), _VISIBLE)
-    reading.words(layout.MARKUP, " ".join(content.tags)[:_MARKUP_BUDGET])
-    reading.name(layout.HEADERS, *content.types)
-    reading.fact(layout.MALFORMED, content.malformed)
+    collector.words(layout.SUBJECT, subject)
+    collector.words(layout.TEXT, f"{subject} {_plain(content.text, TEXT_BUDGET)}".strip(), _VISIBLE)
+    collector.words(layout.MARKUP, " ".join(content.tags)[:_MARKUP_BUDGET])
+    collector.name(layout.HEADERS, *content.types)
+    collector.attribute(layout.MALFORMED, content.malformed)
     if content.tags:
         hidden = _plain(content.hidden_text, _HIDDEN_BUDGET).strip()
-        reading.words(layout.TEXT, hidden, _HIDDEN)
-        reading.fact(layout.HIDDEN_TEXT, len(hidden) > _PREHEADER_LENGTH)
-    read_links(content.links, reading)
-    _read_attachments(content.attachments, reading)
-    _read_headers(message.fields, reading)
+        collector.words(layout.TEXT, hidden, _HIDDEN)
+        collector.attribute(layout.HIDDEN_TEXT, len(hidden) > _PREHEADER_LENGTH)
+    read_links(content.links, collector)
+    _read_attachments(content.attachments, collector)
+    _read_headers(message.fields, collector)
 
 
 def _plain(text: str, budget: int) -> str:
@@ -66,20 +66,20 @@ def _plain(text: str, budget: int) -> str:
     return (text if is_ascii else normalize("NFKC", text)[: budget + layout.TEXT_PARTS]).lower()
 
 
-def _read_attachments(filenames: list[str], reading: Reading) -> None:
+def _read_attachments(filenames: list[str], collector: FeatureCollector) -> None:
     if not filenames:
         return
     extensions = {name.rstrip(". ").rpartition(".")[2].lower() for name in filenames}
-    reading.fact(layout.RISKY_ATTACHMENT, not extensions.isdisjoint(_RISKY_EXTENSIONS))
-    reading.name(layout.ATTACHMENTS, *[f"type {extension}" for extension in extensions])
-    reading.words(layout.ATTACHMENTS, " ".join([name[-60:] for name in filenames[:_NAMED_ATTACHMENTS]]))
+    collector.attribute(layout.RISKY_ATTACHMENT, not extensions.isdisjoint(_RISKY_EXTENSIONS))
+    collector.name(layout.ATTACHMENTS, *[f"type {extension}" for extension in extensions])
+    collector.words(layout.ATTACHMENTS, " ".join([name[-60:] for name in filenames[:_NAMED_ATTACHMENTS]]))
 
 
-def _read_headers(fields: dict[str, bytes], reading: Reading) -> None:
-    reading.name(layout.HEADERS, *_NOTED_HEADERS.intersection(fields))
+def _read_headers(fields: dict[str, bytes], collector: FeatureCollector) -> None:
+    collector.name(layout.HEADERS, *_NOTED_HEADERS.intersection(fields))
     spelled = [
         f"{name} {fields[name].strip()[:_HEADER_BUDGET].decode(errors='replace')}"
         for name in _SPELLED_HEADERS
         if name in fields
     ]
-    reading.words(layout.HEADERS, " ".join(spelled))
+    collector.words(layout.HEADERS, " ".join(spelled))

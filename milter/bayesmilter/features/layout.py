@@ -1,9 +1,9 @@
 """Where each kind of evidence lives among the 32-bit feature numbers.
 
 A feature's top 8 bits are its block, and each field owns a run of blocks. Its low 3 bits are a
-mark: which seventh of the text a word is in or that it is hidden, or which node a fact speaks for.
-The bits between are a hash or, for a fact, its kind and value. Training sets hold these numbers,
-so nothing here may move: new fields take free blocks, and new facts go at the end.
+mark: which seventh of the text a word is in or that it is hidden, or which node an attribute speaks for.
+The bits between are a hash or, for an attribute, its kind and value. Training sets hold these numbers,
+so nothing here may move: new fields take free blocks, and new attributes go at the end.
 """
 
 from enum import Enum, auto
@@ -42,49 +42,55 @@ RECIPIENTS = _field("recipient", "cc", 232, 2)
 ATTACHMENTS = _field("attachment", "keywords", 236, 1)
 FIELDS = (TEXT, SUBJECT, LINKS, MARKUP, HEADERS, SENDER, ROUTE, PAIRING, RECIPIENTS, ATTACHMENTS)
 
-FACTS_BLOCK = 255
-FACT_VALUES = 32
-FACT_SHIFT = 9
+ATTRIBUTES_BLOCK = 255
+ATTRIBUTE_VALUES = 32
+ATTRIBUTE_SHIFT = 9
 
 
-class Kind(Enum):
-    """Which likelihood suits a fact."""
+class Likelihood(Enum):
+    """Which likelihood suits an attribute."""
 
     FLAG = auto()
     CHOICE = auto()
     NUMBER = auto()
 
 
-class Fact(Struct, frozen=True):
+class Attribute(Struct, frozen=True):
     """Something about a message with one of a few values. `features[value]` is its feature."""
 
     name: str
-    kind: Kind
+    kind: Likelihood
     features: tuple[int, ...]
 
 
-FACTS: list[Fact] = []
+ATTRIBUTES: list[Attribute] = []
 
 
-def _fact(name: str, node: str, kind: Kind, values: int) -> Fact:
-    first = FACTS_BLOCK << BLOCK_SHIFT | (len(FACTS) * FACT_VALUES) << FACT_SHIFT | NODES.index(node)
-    FACTS.append(Fact(name, kind, tuple(range(first, first + (values << FACT_SHIFT), 1 << FACT_SHIFT))))
-    return FACTS[-1]
+def _attribute(name: str, node: str, kind: Likelihood, values: int) -> Attribute:
+    first = (
+        ATTRIBUTES_BLOCK << BLOCK_SHIFT
+        | (len(ATTRIBUTES) * ATTRIBUTE_VALUES) << ATTRIBUTE_SHIFT
+        | NODES.index(node)
+    )
+    ATTRIBUTES.append(
+        Attribute(name, kind, tuple(range(first, first + (values << ATTRIBUTE_SHIFT), 1 << ATTRIBUTE_SHIFT)))
+    )
+    return ATTRIBUTES[-1]
 
 
-def _flag(name: str, node: str) -> Fact:
-    return _fact(name, node, Kind.FLAG, 2)
+def _flag(name: str, node: str) -> Attribute:
+    return _attribute(name, node, Likelihood.FLAG, 2)
 
 
-def _number(name: str, node: str) -> Fact:
-    return _fact(name, node, Kind.NUMBER, FACT_VALUES)
+def _number(name: str, node: str) -> Attribute:
+    return _attribute(name, node, Likelihood.NUMBER, ATTRIBUTE_VALUES)
 
 
 DATE_MISSING = _flag("no Date", "date")
 DATE_INVALID = _flag("invalid Date", "date")
 HOLIDAY = _flag("sent on a holiday", "date")
-HOUR = _fact("hour of the day", "date", Kind.CHOICE, 24)
-WEEKDAY = _fact("weekday, from Monday as 0", "date", Kind.CHOICE, 7)
+HOUR = _attribute("hour of the day", "date", Likelihood.CHOICE, 24)
+WEEKDAY = _attribute("weekday, from Monday as 0", "date", Likelihood.CHOICE, 7)
 DATE_AHEAD = _flag("Date is after arrival", "date")
 DATE_SKEW = _number("hours between Date and arrival", "date")
 NULL_SENDER = _flag("null sender", "sender")

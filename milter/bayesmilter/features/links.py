@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 
 from bayesmilter.features import layout
+from bayesmilter.features.collector import FeatureCollector
 from bayesmilter.features.deception import is_look_alike, shows_other_domain
-from bayesmilter.features.reading import Reading
 from bayesmilter.mail.domains import canonical_domain, registered_domain
 from bayesmilter.mail.html import Link
 
@@ -16,8 +16,8 @@ _SPELLED_HOSTS = 8
 _LINK_BUDGET = 60
 
 
-def read_links(links: list[Link], reading: Reading) -> None:
-    reading.number(layout.LINK_COUNT, len(links))
+def read_links(links: list[Link], collector: FeatureCollector) -> None:
+    collector.number(layout.LINK_COUNT, len(links))
     if not links:
         return
     first_targets: dict[str, str] = {}
@@ -30,12 +30,12 @@ def read_links(links: list[Link], reading: Reading) -> None:
     if not first_targets:
         return
     organisations, look_alike, punycode, disguised = zip(*map(_inspect, first_targets), strict=True)
-    reading.words(layout.LINKS, " ".join(list(first_targets.values())[:_SPELLED_HOSTS]))
-    reading.name(layout.LINKS, *organisations)
-    reading.fact(layout.DECEPTIVE_LINK, deceptive)
-    reading.fact(layout.LOOK_ALIKE_LINK, any(look_alike))
-    reading.fact(layout.PUNYCODE_LINK, any(punycode))
-    reading.fact(layout.DISGUISED_LINK, any(disguised))
+    collector.words(layout.LINKS, " ".join(list(first_targets.values())[:_SPELLED_HOSTS]))
+    collector.name(layout.LINKS, *organisations)
+    collector.attribute(layout.DECEPTIVE_LINK, deceptive)
+    collector.attribute(layout.LOOK_ALIKE_LINK, any(look_alike))
+    collector.attribute(layout.PUNYCODE_LINK, any(punycode))
+    collector.attribute(layout.DISGUISED_LINK, any(disguised))
 
 
 @lru_cache(maxsize=4096)

@@ -1,8 +1,8 @@
 """The sender node: who the message claims to be from, and whether those claims agree."""
 
 from bayesmilter.features import layout
+from bayesmilter.features.collector import FeatureCollector
 from bayesmilter.features.deception import is_look_alike, shows_other_domain
-from bayesmilter.features.reading import Reading
 from bayesmilter.mail.addresses import display_name, first_address
 from bayesmilter.mail.authentication import trusted_results
 from bayesmilter.mail.domains import organisation_of
@@ -13,31 +13,31 @@ _BUDGET = 120  # characters of each name or address
 _OTHER_ORIGINATORS = (("reply-to", layout.FOREIGN_REPLY_TO), ("sender", layout.FOREIGN_SENDER))
 
 
-def read_sender(message: Message, site: Site, reading: Reading) -> None:
+def read_sender(message: Message, site: Site, collector: FeatureCollector) -> None:
     fields, author, envelope_sender = message.fields, message.author, message.envelope.sender
     organisation = organisation_of(author)
     if envelope_sender is not None:
-        reading.fact(layout.NULL_SENDER, not envelope_sender)
+        collector.attribute(layout.NULL_SENDER, not envelope_sender)
     if envelope_sender:
         envelope_organisation = organisation_of(envelope_sender)
-        reading.name(layout.SENDER, f"envelope domain {envelope_organisation}")
+        collector.name(layout.SENDER, f"envelope domain {envelope_organisation}")
         if author:
-            reading.fact(layout.FOREIGN_ENVELOPE, envelope_organisation != organisation)
+            collector.attribute(layout.FOREIGN_ENVELOPE, envelope_organisation != organisation)
     if "from" not in fields:
         return
     name = display_name(fields["from"])[:_BUDGET]
-    reading.words(layout.SENDER, f"{name} <{author[:_BUDGET]}>")
+    collector.words(layout.SENDER, f"{name} <{author[:_BUDGET]}>")
     if author:
-        reading.name(layout.SENDER, f"from {author}", f"from domain {organisation}")
-        reading.fact(layout.DECEPTIVE_NAME, shows_other_domain(name, organisation))
-        reading.fact(layout.LOOK_ALIKE_SENDER, is_look_alike(organisation))
+        collector.name(layout.SENDER, f"from {author}", f"from domain {organisation}")
+        collector.attribute(layout.DECEPTIVE_NAME, shows_other_domain(name, organisation))
+        collector.attribute(layout.LOOK_ALIKE_SENDER, is_look_alike(organisation))
         for header, foreign in _OTHER_ORIGINATORS:
             address = first_address(fields[header]) if header in fields else ""
-            reading.fact(foreign, bool(address) and organisation_of(address) != organisation)
+            collector.attribute(foreign, bool(address) and organisation_of(address) != organisation)
             if address:
-                reading.name(layout.SENDER, f"{header} {address}")
+                collector.name(layout.SENDER, f"{header} {address}")
     if results := {(found.method, found.result) for found in trusted_results(message, site)}:
-        reading.fact(layout.SPF_PASSED, ("spf", "pass") in results)
-        reading.fact(layout.DKIM_PASSED, ("dkim", "pass") in results)
-        reading.fact(layout.DMARC_PASSED, ("dmarc", "pass") in results)
-        reading.fact(layout.DMARC_FAILED, ("dmarc", "fail") in results)
+        collector.attribute(layout.SPF_PASSED, ("spf", "pass") in results)
+        collector.attribute(layout.DKIM_PASSED, ("dkim", "pass") in results)
+        collector.attribute(layout.DMARC_PASSED, ("dmarc", "pass") in results)
+        collector.attribute(layout.DMARC_FAILED, ("dmarc", "fail") in results)

@@ -12,8 +12,8 @@ from fast_mail_parser import MimeStructureError, ParseError, PyLazyMimePart, par
 
 from bayesmilter.mail.decoding import as_written, decode_text
 from bayesmilter.mail.html import Link, read_html
+from bayesmilter.mail.html_limits import both_ends, limit_parsing_cost, outer_tags, without_inline_data
 from bayesmilter.mail.limits import MAX_LINKS, MAX_NESTING, MAX_PARTS, MAX_TAGS, MAX_TEXT_CHARACTERS
-from bayesmilter.mail.taming import both_ends, outer_tags, tamed, without_inline_data
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
 _URL = re.compile(r"""://[^\s<>"']{1,500}""")
@@ -117,7 +117,7 @@ class Content:
                 tag_count = self._tags_left // 2
                 text = outer_tags(text, tag_count)
             self._tags_left -= tag_count
-            page = read_html(tamed(text, tag_count))
+            page = read_html(limit_parsing_cost(text, tag_count))
             self.links += page.links
             self.tags += page.tags
             self.hidden_text += as_written(page.hidden_text)

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesmilter.features.evidence import Evidence
-from bayesmilter.features.layout import BLOCK_SHIFT, FACT_VALUES, FACTS, FACTS_BLOCK, FIELDS
+from bayesmilter.features.layout import ATTRIBUTE_VALUES, ATTRIBUTES, ATTRIBUTES_BLOCK, BLOCK_SHIFT, FIELDS
 from bayesmilter.model import stage1
-from bayesmilter.model.facts import fact_weights
+from bayesmilter.model.attributes import attribute_weights
 from bayesmilter.model.likelihoods import Floats, multinomial_log_ratios, probabilities_of
 from bayesmilter.model.stage1 import CELL_GROUPS, CELLS, SLOT_SHIFT, SLOTS, WEIGHT_UNIT, Weights
 
@@ -26,12 +26,12 @@ RARE_COUNT = 1.0
 Labels = NDArray[np.bool_]  # true for spam
 
 _SLOTS_PER_BLOCK = 1 << (BLOCK_SHIFT - SLOT_SHIFT)
-_FIRST_FACT = FACTS_BLOCK * _SLOTS_PER_BLOCK
-_FACT_SLOTS = slice(_FIRST_FACT, _FIRST_FACT + len(FACTS) * FACT_VALUES)
+_FIRST_ATTRIBUTE = ATTRIBUTES_BLOCK * _SLOTS_PER_BLOCK
+_ATTRIBUTE_SLOTS = slice(_FIRST_ATTRIBUTE, _FIRST_ATTRIBUTE + len(ATTRIBUTES) * ATTRIBUTE_VALUES)
 
 
 class Batch:
-    """The features of some messages, end to end. A group is a field, or all the facts."""
+    """The features of some messages, end to end. A group is a field, or all the attributes."""
 
     def __init__(self, evidence: Sequence[Evidence]) -> None:
         self.size = len(evidence)
@@ -71,8 +71,8 @@ class Learner:
         ratios = _word_weights(counts, batch.spread(self._spam_scales()))
         if (trust := self._trust()).min() < 1:
             ratios *= batch.spread(trust)
-        facts = (batch.slots >= _FIRST_FACT).nonzero()[0]
-        ratios[facts] = self._fact_weights()[batch.slots[facts] - _FIRST_FACT]
+        attributes = (batch.slots >= _FIRST_ATTRIBUTE).nonzero()[0]
+        ratios[attributes] = self._attribute_weights()[batch.slots[attributes] - _FIRST_ATTRIBUTE]
         return stage1.column_scores(batch.cells, _quantised(ratios, counts), batch.size)
 
     def learn(self, batch: Batch, spam: Labels, amounts: Floats) -> None:
@@ -92,12 +92,12 @@ class Learner:
             used = (self._counts[first:end].view(np.uint64).ravel() != 0).nonzero()[0] + first
             counts = self._counts.take(used, axis=0)
             weights[used] = _quantised(_word_weights(counts, scales[group]) * trust[group], counts)
-        weights[_FACT_SLOTS] = _quantised(self._fact_weights(), self._counts[_FACT_SLOTS])
+        weights[_ATTRIBUTE_SLOTS] = _quantised(self._attribute_weights(), self._counts[_ATTRIBUTE_SLOTS])
         return weights
 
-    def _fact_weights(self) -> Floats:
-        counts = self._counts[_FACT_SLOTS].T.reshape(2, len(FACTS), FACT_VALUES)
-        return fact_weights(counts).ravel().astype(np.float32)
+    def _attribute_weights(self) -> Floats:
+        counts = self._counts[_ATTRIBUTE_SLOTS].T.reshape(2, len(ATTRIBUTES), ATTRIBUTE_VALUES)
+        return attribute_weights(counts).ravel().astype(np.float32)
 
     def _spam_scales(self) -> Floats:
         """Spam's counts times these, and ham's divided by them, have equal totals."""
@@ -120,7 +120,7 @@ def surprise(columns: Floats, spam: Labels) -> Floats:
 def teach_rare_words(weights: Weights, evidence: Evidence, spam: bool) -> None:
     """Without the counts: weigh a message's rare words as if only this message had taught them."""
     slots = evidence.features >> SLOT_SHIFT
-    rare = slots[(slots < _FIRST_FACT) & (weights[slots] % 2 == 0)]
+    rare = slots[(slots < _FIRST_ATTRIBUTE) & (weights[slots] % 2 == 0)]
     counts = np.array([[not spam, spam]], np.float32)
     weights[rare] = _quantised(_word_weights(counts, np.float32(1)), counts)
 

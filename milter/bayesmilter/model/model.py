@@ -3,9 +3,9 @@
 import msgspec
 
 from bayesmilter.features.evidence import NO_FINDINGS, Evidence
-from bayesmilter.model.findings import add_findings
 from bayesmilter.model.info import Head, ModelInfo, content_id
 from bayesmilter.model.likelihoods import Floats, log_odds_of, probability_of
+from bayesmilter.model.network import add_findings
 from bayesmilter.model.prior import bounded_share
 from bayesmilter.model.stage1 import KEYWORDS, SLOT_SHIFT, Weights, cells_of, column_scores
 from bayesmilter.model.stage2 import Stage2

@@ -1,9 +1,7 @@
 """The share of spam that is expected before a message is read: the config's `[prior]` table."""
 
-from typing import Literal
-
-from msgspec import Struct
-
+from bayesmilter.config.settings import Prior
+from bayesmilter.mail.domains import canonical_domain, domain_of
 from bayesmilter.model.info import ModelInfo
 
 # Training folders show what people kept, not what arrives. Past a half, a guess would cost ham.
@@ -11,31 +9,23 @@ BOUNDS = (0.25, 0.5)
 LIVE_MEMORY = 500  # the live estimate follows about this many messages
 
 
-class Prior(Struct, frozen=True, forbid_unknown_fields=True):
-    spam_share: float | Literal["bounded", "training"] = "bounded"
-    domains: dict[str, float] = {}
-    live: bool = False
-    live_bounds: tuple[float, float] = (0.1, 0.9)
+def site_share(prior: Prior, info: ModelInfo) -> float:
+    if not isinstance(prior.spam_share, str):
+        return prior.spam_share
+    if prior.spam_share == "training" and not info.is_starter:
+        return (info.spam + 1) / (info.spam + info.ham + 2)
+    return bounded_share(info)
 
-    def site_share(self, info: ModelInfo) -> float:
-        if not isinstance(self.spam_share, str):
-            return self.spam_share
-        if self.spam_share == "training" and not info.is_starter:
-            return (info.spam + 1) / (info.spam + info.ham + 2)
-        return bounded_share(info)
 
-    def share(self, info: ModelInfo, recipients: tuple[str, ...] = (), live: float | None = None) -> float:
-        """The lowest prior among the recipients. A `live` estimate stands in for the site's share."""
-        site = self.site_share(info) if live is None else live
-        if not self.domains:
-            return site
-        return min((self._domain_share(address, site) for address in recipients), default=site)
-
-    def _domain_share(self, address: str, site: float) -> float:
-        from bayesmilter.mail.domains import canonical_domain, domain_of  # `status` must not load these
-
-        domain = domain_of(address)
-        return next((share for name, share in self.domains.items() if canonical_domain(name) == domain), site)
+def share_for(
+    prior: Prior, info: ModelInfo, recipients: tuple[str, ...] = (), live: float | None = None
+) -> float:
+    """The lowest prior among the recipients. A `live` estimate stands in for the site's share."""
+    site = site_share(prior, info) if live is None else live
+    if not prior.domains:
+        return site
+    shares = {canonical_domain(name): share for name, share in prior.domains.items()}
+    return min((shares.get(domain_of(address), site) for address in recipients), default=site)
 
 
 def bounded_share(info: ModelInfo) -> float:

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from bayesmilter.features import layout
 from bayesmilter.features.evidence import Features
 from bayesmilter.features.layout import (
+    ATTRIBUTES_BLOCK,
     BLOCK_SHIFT,
-    FACTS_BLOCK,
     FIELDS,
     HIDDEN_MARK,
     MARKS,
@@ -28,7 +28,7 @@ MAX_DILUTION = 2.2  # unknown words raise the count by this factor at most, so n
 FIELD_CEILING = 4.0
 # These fields repeat each other, or say more of the sender's software than of the sender.
 FIELD_SCALES = {"link": 0.7, "route": 0.7, "sender's network": 0.7, "header": 0.5, "markup": 0.4}
-FACT_SCALE = 0.6
+ATTRIBUTE_SCALE = 0.6
 PASSAGE_PENALTY = 2.0
 PASSAGE_ONSET = 1.8
 PASSAGE_SLOPE = 4.0
@@ -40,13 +40,13 @@ COLUMNS = len(NODES) + 1
 
 Weights = NDArray[np.int8]
 
-# A cell is a field with a mark: one for each part of the text, each other field, and each node's facts.
-_FIRST_FACT_CELL = MARKS + len(FIELDS) - 1
-CELLS = _FIRST_FACT_CELL + len(NODES)
+# A cell is a field with a mark: one for each part of the text, each other field, and each node's attributes.
+_FIRST_ATTRIBUTE_CELL = MARKS + len(FIELDS) - 1
+CELLS = _FIRST_ATTRIBUTE_CELL + len(NODES)
 _BLOCK_CELLS = np.zeros(1 << (32 - BLOCK_SHIFT), np.intp)
 for _cell, _field in enumerate(FIELDS[1:], MARKS):
     _BLOCK_CELLS[_field.blocks] = _cell
-_BLOCK_CELLS[FACTS_BLOCK] = _FIRST_FACT_CELL
+_BLOCK_CELLS[ATTRIBUTES_BLOCK] = _FIRST_ATTRIBUTE_CELL
 CELL_GROUPS = np.eye(len(FIELDS) + 1)[[0] * MARKS + list(range(1, len(FIELDS))) + [-1] * len(NODES)]
 
 # A view is the cells that are scored together: the visible text, then each passage, then each other cell.
@@ -57,7 +57,7 @@ _SPANS = np.array(_RUNS + [(cell, cell + 1) for cell in range(MARKS, CELLS)])
 _VIEWS = ((np.arange(CELLS)[:, None] >= _SPANS[:, 0]) & (np.arange(CELLS)[:, None] < _SPANS[:, 1])) * 1.0
 _FIELD_COLUMNS = [HEADERS if field is layout.HEADERS else NODES.index(field.node) for field in FIELDS[1:]]
 _TO_COLUMNS = FIELD_CEILING * np.eye(COLUMNS)[_FIELD_COLUMNS + list(range(len(NODES)))]
-_SCALES = np.array([FIELD_SCALES.get(field.name, 1) for field in FIELDS[1:]] + [FACT_SCALE] * len(NODES))
+_SCALES = np.array([FIELD_SCALES.get(field.name, 1) for field in FIELDS[1:]] + [ATTRIBUTE_SCALE] * len(NODES))
 # The constant factors ride on the matrices, since each numpy call on one message costs as much as its work.
 _SUM_VIEWS = _VIEWS * WEIGHT_UNIT * np.concatenate((np.ones(len(_RUNS)), _SCALES / FIELD_CEILING))
 _KNOWN_VIEWS = _VIEWS * MAX_DILUTION

@@ -1,1 +1,1 @@
-"""What is kept on disk: the training set, the journal and the feedback spool."""
+"""The training set and the journal, on SQLite or PostgreSQL. All SQL is here."""

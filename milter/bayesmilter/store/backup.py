@@ -6,8 +6,8 @@ from pathlib import Path
 from bayesmilter.store.database import Database, StoreError
 from bayesmilter.store.publication import Publication, read_publication, write_publication
 from bayesmilter.store.samples import count_samples
-from bayesmilter.store.schema import TRAINING, advance, counter, set_counter
 from bayesmilter.store.sqlite import create_copy, open_copy
+from bayesmilter.store.training_set import TRAINING, advance, counter, set_counter
 
 
 def back_up(database: Database, target: Path) -> None:

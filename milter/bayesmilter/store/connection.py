@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from pathlib import Path
 
-from bayesmilter.config import Config
+from bayesmilter.config.settings import Config
 from bayesmilter.store.database import Database, Schema, StoreError
 from bayesmilter.store.sqlite import open_file
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from bayesmilter.errors import UserError
 from bayesmilter.model.info import model_path, serving_info
 from bayesmilter.store.database import Database
-from bayesmilter.store.schema import counter
-from bayesmilter.store.standing import Kind
+from bayesmilter.store.training_set import counter
+from bayesmilter.store.votes import LessonKind
 
-_CORRECTED = f"kind = {Kind.CORRECTION:d}"
+_CORRECTED = f"kind = {LessonKind.CORRECTION:d}"
 
 
 def corrected_labels(database: Database, identities: Iterable[bytes] | None = None) -> dict[bytes, bool]:

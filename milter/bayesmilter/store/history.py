@@ -5,19 +5,19 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from bayesmilter.store.database import Database, chunks
-from bayesmilter.store.samples import histories_of, standings_of, update_samples
-from bayesmilter.store.standing import Kind
+from bayesmilter.store.samples import effective_labels, histories_of, update_samples
+from bayesmilter.store.votes import LessonKind
 
 MESSAGES_PER_STEP = 4096
 
 
-class Selection(Struct, frozen=True):
+class LessonFilter(Struct, frozen=True):
     """The lessons that meet every condition given."""
 
     batch: int | None = None
     teacher: str | None = None
     since: float | None = None
-    kind: Kind | None = None
+    kind: LessonKind | None = None
 
     def as_sql(self) -> tuple[str, list[object]]:
         conditions = {
@@ -30,19 +30,19 @@ class Selection(Struct, frozen=True):
         return " AND ".join(given) or "1 = 1", list(given.values())
 
 
-class Summary(Struct, frozen=True):
+class BatchSummary(Struct, frozen=True):
     """What one teacher taught in one batch."""
 
     batch: int
     taught: float
     teacher: str
-    kind: Kind
+    kind: LessonKind
     ham: int
     spam: int
     note: str
 
 
-def list_lessons(database: Database, selection: Selection) -> list[Summary]:
+def list_lessons(database: Database, selection: LessonFilter) -> list[BatchSummary]:
     condition, parameters = selection.as_sql()
     rows = database.rows(
         f"""SELECT batch, min(lessons.taught), teacher, kind, count(*), sum(spam), note
@@ -51,12 +51,12 @@ def list_lessons(database: Database, selection: Selection) -> list[Summary]:
         parameters,
     )
     return [
-        Summary(batch, taught, teacher, Kind(kind), total - int(spam), int(spam), note)
+        BatchSummary(batch, taught, teacher, LessonKind(kind), total - int(spam), int(spam), note)
         for batch, taught, teacher, kind, total, spam, note in rows
     ]
 
 
-def undo(database: Database, selection: Selection) -> int:
+def undo(database: Database, selection: LessonFilter) -> int:
     """Remove the selected lessons, all or none, and return their number. The model is not rebuilt."""
     condition, parameters = selection.as_sql()
     with database.writing():
@@ -79,14 +79,14 @@ def remove(database: Database, identities: Iterable[bytes], lessons: set[int] | 
     gone = 0
     for some in chunks(sorted(identities), MESSAGES_PER_STEP):
         histories = histories_of(database, some)
-        before = standings_of(histories)
+        before = effective_labels(histories)
         removed = []
         for identity, history in histories.items():
             removed += [(record.id,) for record in history if lessons is None or record.id in lessons]
             histories[identity] = [r for r in history if lessons is not None and r.id not in lessons]
         database.execute_many("DELETE FROM lessons WHERE id = ?", removed)
         database.execute_many("DELETE FROM evidence WHERE lesson = ?", removed)
-        after = standings_of(histories)
+        after = effective_labels(histories)
         update_samples(database, before, after)
         gone += len(before) - len(after)
     database.execute(

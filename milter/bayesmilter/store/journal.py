@@ -11,7 +11,7 @@ from itertools import takewhile
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from bayesmilter.config import Config
+from bayesmilter.config.settings import Config
 from bayesmilter.store.connection import PATIENCE_SECONDS, connect
 from bayesmilter.store.database import Database, Schema
 
@@ -47,7 +47,7 @@ JOURNAL = Schema(
 )
 
 
-class Entry(Struct, gc=False):
+class JournalEntry(Struct, gc=False):
     """A row of the table `journal`. Headers are kept as they came, and decoded only to be shown."""
 
     identity: bytes
@@ -79,7 +79,7 @@ def open_journal(config: Config, *, create: bool = True, patience: float = PATIE
     return connect(config, JOURNAL, create=create, patience=patience)
 
 
-def append(database: Database, judged: Sequence[tuple[Entry, bytes]]) -> None:
+def append(database: Database, judged: Sequence[tuple[JournalEntry, bytes]]) -> None:
     """Within `writing`, add entries with their evidence."""
     first = _next_id(database, "journal")
     position = _end(database)
@@ -107,11 +107,15 @@ def sent_after(database: Database, last_id: int, limit: int) -> list[tuple[int, 
     return database.rows("SELECT * FROM sent_mail WHERE id > ? ORDER BY id LIMIT ?", [last_id, limit])
 
 
-def entries_where(database: Database, condition: str, parameters: Sequence[object] = ()) -> list[Entry]:
-    return [Entry(*row) for row in database.rows(f"SELECT * FROM journal WHERE {condition}", parameters)]
+def entries_where(
+    database: Database, condition: str, parameters: Sequence[object] = ()
+) -> list[JournalEntry]:
+    return [
+        JournalEntry(*row) for row in database.rows(f"SELECT * FROM journal WHERE {condition}", parameters)
+    ]
 
 
-def search(database: Database, text: str, limit: int) -> list[Entry]:
+def search(database: Database, text: str, limit: int) -> list[JournalEntry]:
     """The newest entries with this reference, queue id, Message-ID, sender or sender's domain."""
     wanted = text.strip().strip("<>")
     conditions: dict[str, object] = {
@@ -127,18 +131,18 @@ def search(database: Database, text: str, limit: int) -> list[Entry]:
     return entries_where(database, found, [*conditions.values(), limit]) if wanted else []
 
 
-def first_deliveries(database: Database, identities: Iterable[bytes]) -> dict[bytes, Entry]:
+def first_deliveries(database: Database, identities: Iterable[bytes]) -> dict[bytes, JournalEntry]:
     """The earliest entry of each of these messages that has one."""
     oldest = database.value("SELECT shelf FROM journal ORDER BY id LIMIT 1") or 0
     shelves = ",".join(map(str, range(oldest, _end(database) // SHELF_BYTES + 1))) or "0"
     rows = database.rows_for(
         f"SELECT * FROM journal WHERE shelf IN ({shelves}) AND identity IN (?)", identities
     )
-    newest_first = sorted((Entry(*row) for row in rows), key=lambda entry: -entry.id)
+    newest_first = sorted((JournalEntry(*row) for row in rows), key=lambda entry: -entry.id)
     return {entry.identity: entry for entry in newest_first}
 
 
-def evidence_of(database: Database, entries: Iterable[Entry]) -> dict[int, bytes]:
+def evidence_of(database: Database, entries: Iterable[JournalEntry]) -> dict[int, bytes]:
     """By the entry's id. One that has expired meanwhile is missing."""
     query = "SELECT entry, data FROM journal_evidence WHERE entry IN (?)"
     return dict(database.rows_for(query, [entry.id for entry in entries]))

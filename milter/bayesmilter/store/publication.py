@@ -8,7 +8,7 @@ from msgspec import Struct, json
 
 from bayesmilter.model.info import ModelError, NewerModelError, model_path, verify, write_model
 from bayesmilter.store.database import Database
-from bayesmilter.store.schema import counter
+from bayesmilter.store.training_set import counter
 
 
 class Publication(Struct, frozen=True):

@@ -3,12 +3,12 @@
 from bayesmilter.store.database import Database
 from bayesmilter.store.history import remove
 from bayesmilter.store.samples import count_samples
-from bayesmilter.store.standing import Kind
+from bayesmilter.store.votes import LessonKind
 
 # Age alone never takes a class below the size at which a model may hold or reject.
 KEPT_AT_ANY_AGE = 1000
 
-_REMOVABLE = f"FROM samples WHERE spam = ? AND kind < {Kind.CORRECTION:d}"
+_REMOVABLE = f"FROM samples WHERE spam = ? AND kind < {LessonKind.CORRECTION:d}"
 
 
 def expire(database: Database, max_samples: int, oldest_date: float | None) -> int:

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from msgspec.structs import astuple
 
 from bayesmilter.store.database import Database, Row
-from bayesmilter.store.schema import advance, counter, set_counter
-from bayesmilter.store.standing import Kind, Record, Standing, standing_of
+from bayesmilter.store.training_set import advance, counter, set_counter
+from bayesmilter.store.votes import EffectiveLabel, LessonKind, LessonRow, effective_label
 
 DATES_DRAWN = 500
 _WITH_EVIDENCE = "SELECT data, spam, kind FROM samples JOIN evidence ON evidence.lesson = samples.lesson"
@@ -25,7 +25,7 @@ def all_samples(database: Database) -> Iterator[Row]:
 
 def corrections_since(database: Database, revision: int, limit: int) -> list[Row]:
     """Like `all_samples`, for the first corrections after a revision."""
-    newer = f"kind = {Kind.CORRECTION:d} AND revision > ?"
+    newer = f"kind = {LessonKind.CORRECTION:d} AND revision > ?"
     return database.rows(
         f"{_WITH_EVIDENCE} WHERE {newer} ORDER BY revision, identity LIMIT ?", [revision, limit]
     )
@@ -36,22 +36,22 @@ def known_ham(database: Database, limit: int) -> list[Row]:
     return database.rows(f"{_WITH_EVIDENCE} WHERE known_ham = 1 ORDER BY identity LIMIT ?", [limit])
 
 
-def histories_of(database: Database, identities: Iterable[bytes]) -> defaultdict[bytes, list[Record]]:
+def histories_of(database: Database, identities: Iterable[bytes]) -> defaultdict[bytes, list[LessonRow]]:
     histories = defaultdict(list)
     for row in database.rows_for("SELECT * FROM lessons WHERE identity IN (?)", identities):
-        record = Record(*row)
+        record = LessonRow(*row)
         histories[record.identity].append(record)
     return histories
 
 
-def standings_of(histories: Mapping[bytes, list[Record]]) -> dict[bytes, Standing]:
-    return {identity: standing_of(history) for identity, history in histories.items() if history}
+def effective_labels(histories: Mapping[bytes, list[LessonRow]]) -> dict[bytes, EffectiveLabel]:
+    return {identity: effective_label(history) for identity, history in histories.items() if history}
 
 
 def update_samples(
     database: Database,
-    before: Mapping[bytes, Standing],
-    after: Mapping[bytes, Standing],
+    before: Mapping[bytes, EffectiveLabel],
+    after: Mapping[bytes, EffectiveLabel],
     refreshed: Collection[bytes] = (),
 ) -> None:
     """Write the difference between two sets of standings. If there is one, the model is now out of date."""

@@ -10,9 +10,9 @@ from msgspec.structs import astuple
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.mail.site import Site
 from bayesmilter.store.database import Database, chunks
-from bayesmilter.store.samples import histories_of, standings_of, update_samples
-from bayesmilter.store.schema import advance, counter, set_counter
-from bayesmilter.store.standing import Kind, Record, adds_something, standing_of
+from bayesmilter.store.samples import effective_labels, histories_of, update_samples
+from bayesmilter.store.training_set import advance, counter, set_counter
+from bayesmilter.store.votes import LessonKind, LessonRow, adds_something, effective_label
 from bayesmilter.text import printable
 
 # Few enough that users' corrections get their turn during a long training.
@@ -26,7 +26,7 @@ class Lesson(Struct, frozen=True, gc=False):
     evidence: bytes  # from Evidence.to_bytes
     spam: bool
     teacher: str
-    kind: Kind
+    kind: LessonKind
     taught: float | None = None  # when the teacher acted, if not just now
     dated: float | None = None  # when the message came, if known
     live: bool = False  # the evidence is from delivery
@@ -62,10 +62,10 @@ class _Teaching:
     def add(self, lessons: list[Lesson]) -> None:
         database = self._database
         histories = histories_of(database, {lesson.identity for lesson in lessons})
-        before = standings_of(histories)
+        before = effective_labels(histories)
         after = dict(before)
         refreshed: set[bytes] = set()
-        added: list[tuple[Record, bytes]] = []
+        added: list[tuple[LessonRow, bytes]] = []
         last_id = counter(database, "lesson")
         now = time.time()
         for lesson in lessons:
@@ -79,16 +79,16 @@ class _Teaching:
                 history.append(record)
                 added.append((record, lesson.evidence))
             earlier = after.get(lesson.identity)
-            after[lesson.identity] = standing = standing_of(history)
+            after[lesson.identity] = standing = effective_label(history)
             self._count(lesson.spam, earlier.spam if earlier else None, standing.spam)
         self.tally.refreshed += len(refreshed)
         if added:
             self._insert(added, now)
         update_samples(database, before, after, refreshed)
 
-    def _record(self, lesson: Lesson, number: int, now: float) -> Record:
+    def _record(self, lesson: Lesson, number: int, now: float) -> LessonRow:
         taught = lesson.taught or now
-        return Record(
+        return LessonRow(
             id=number,
             batch=0,  # known once there is something to record
             identity=lesson.identity,
@@ -103,7 +103,7 @@ class _Teaching:
             digest=zlib.crc32(lesson.evidence),
         )
 
-    def _refresh(self, record: Record, lesson: Lesson) -> None:
+    def _refresh(self, record: LessonRow, lesson: Lesson) -> None:
         data = lesson.evidence
         if record.live:
             old = self._database.value("SELECT data FROM evidence WHERE lesson = ?", [record.id])
@@ -125,7 +125,7 @@ class _Teaching:
         else:
             self.tally.duplicate += 1
 
-    def _insert(self, added: list[tuple[Record, bytes]], now: float) -> None:
+    def _insert(self, added: list[tuple[LessonRow, bytes]], now: float) -> None:
         database = self._database
         if self.tally.batch is None:
             self.tally.batch = advance(database, "batch")
@@ -141,7 +141,7 @@ class _Teaching:
         set_counter(database, "lesson", added[-1][0].id)
 
 
-def _is_outdated(old: Record, new: Record) -> bool:
+def _is_outdated(old: LessonRow, new: LessonRow) -> bool:
     """Evidence is read again by a later extractor or, if from a mailbox, under other [site] settings."""
     if new.live:
         return False  # what delivery knew must go when its own lesson is undone

@@ -7,11 +7,11 @@ import numpy as np
 from msgspec import Struct
 
 from bayesmilter.features.evidence import Evidence
-from bayesmilter.model.doubt import Doubt
-from bayesmilter.model.findings import finding_weights
+from bayesmilter.model.label_noise import LabelNoise
 from bayesmilter.model.learner import Batch, Labels, Learner, surprise, teach_rare_words
 from bayesmilter.model.likelihoods import Floats
 from bayesmilter.model.model import Model, Parameters
+from bayesmilter.model.network import finding_weights
 from bayesmilter.model.stage1 import COLUMNS
 
 MAX_BATCH = 64  # larger ones fall out of the processor's cache
@@ -62,7 +62,7 @@ def corrected(model: Model, samples: Iterable[Sample]) -> Model:
     return Model.of(model.info.ham, model.info.spam, weights, model.parameters)
 
 
-def _doubt(samples: Iterable[Sample]) -> Doubt:
+def _doubt(samples: Iterable[Sample]) -> LabelNoise:
     plain = Learner()
     first: list[list[Sample]] = []
     seen = 0
@@ -71,10 +71,10 @@ def _doubt(samples: Iterable[Sample]) -> Doubt:
         if seen < DOUBT_SAMPLES:
             first.append(group)
         seen += len(group)
-    return Doubt(plain, map(_batch, first))
+    return LabelNoise(plain, map(_batch, first))
 
 
-def _trust(doubt: Doubt, group: list[Sample], amounts: Floats) -> Floats:
+def _trust(doubt: LabelNoise, group: list[Sample], amounts: Floats) -> Floats:
     trust = np.ones(len(group))
     if places := [n for n in np.flatnonzero(amounts > NOTABLE_SURPRISE) if not group[n].correction]:
         trust[places] = doubt.trust(*_batch([group[n] for n in places]))

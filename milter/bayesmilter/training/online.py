@@ -5,12 +5,13 @@ from collections.abc import Container, Sequence
 
 import numpy as np
 
+from bayesmilter.config.settings import Prior
 from bayesmilter.model.density import fit_stage2
-from bayesmilter.model.findings import finding_weights
 from bayesmilter.model.info import ModelInfo
 from bayesmilter.model.learner import Batch, Learner, surprise
 from bayesmilter.model.model import Parameters, Score
-from bayesmilter.model.prior import Prior
+from bayesmilter.model.network import finding_weights
+from bayesmilter.model.prior import site_share
 from bayesmilter.model.stage1 import COLUMNS
 from bayesmilter.model.stage2 import UNFITTED
 from bayesmilter.training.build import Sample
@@ -31,7 +32,7 @@ def online_scores(samples: Sequence[Sample], prior: Prior, unlearned: Container[
             parameters, next_fit = Parameters(stage2, parameters.findings), seen * REFIT_GROWTH
         batch, row = Batch([sample.evidence]), slice(seen, seen + 1)
         columns[row], spam[row] = learner.scores(batch), sample.spam
-        share = prior.site_share(ModelInfo("", seen - spam_seen, spam_seen))
+        share = site_share(prior, ModelInfo("", seen - spam_seen, spam_seen))
         scores.append(parameters.score(columns[seen].tolist(), sample.evidence.findings, share))
         if position not in unlearned:
             learner.learn(batch, spam[row], surprise(columns[row], spam[row]))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from bayesmilter.config import Config
+from bayesmilter.config.settings import Config
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.model.file import decode_model, encode_model
 from bayesmilter.model.info import read_model
@@ -23,8 +23,8 @@ from bayesmilter.store.publication import (
 )
 from bayesmilter.store.retention import expire
 from bayesmilter.store.samples import all_samples, corrections_since, known_ham
-from bayesmilter.store.schema import counter
-from bayesmilter.store.standing import Kind
+from bayesmilter.store.training_set import counter
+from bayesmilter.store.votes import LessonKind
 from bayesmilter.training.build import Sample, build_model, corrected
 
 HAM_TRIED = 1000
@@ -107,7 +107,7 @@ def _published_model(publication: Publication, config: Config) -> Model | None:
 
 
 def _samples(rows: Iterable[Row]) -> Iterator[Sample]:
-    correction = int(Kind.CORRECTION)
+    correction = int(LessonKind.CORRECTION)
     return (Sample(Evidence.from_bytes(data), bool(spam), kind == correction) for data, spam, kind in rows)
 
 

@@ -8,11 +8,11 @@ from msgspec import Struct
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.features.extract import extract
 from bayesmilter.mail.dates import parse_moment
-from bayesmilter.mail.mailboxes.entries import Entry, problem_of
-from bayesmilter.mail.mailboxes.formats import MailboxError
 from bayesmilter.mail.message import Message, stored_message
 from bayesmilter.mail.site import Site
-from bayesmilter.training.parallel import map_entries
+from bayesmilter.mailboxes.formats import MailboxError
+from bayesmilter.mailboxes.location import MessageLocation, problem_of
+from bayesmilter.mailboxes.parallel import map_entries
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ class Failure(Struct, frozen=True, gc=False):
     problem: str
 
 
-class Reading(Struct, frozen=True, gc=False):
+class LabelledMessage(Struct, frozen=True, gc=False):
     name: str
     spam: bool
     user: str | None
@@ -39,13 +39,13 @@ class Reading(Struct, frozen=True, gc=False):
         return Evidence.from_bytes(self.blob)
 
 
-def read_evidence(entries: Iterable[Entry], site: Site) -> Iterator[Reading | Failure]:
+def read_evidence(entries: Iterable[MessageLocation], site: Site) -> Iterator[LabelledMessage | Failure]:
     """One result for each labelled entry, in order."""
-    return map_messages(lambda entry, message: reading_of(entry, message, site), entries, site)
+    return map_messages(lambda entry, message: labelled_message(entry, message, site), entries, site)
 
 
-def reading_of(entry: Entry, message: Message, site: Site) -> Reading:
-    return Reading(
+def labelled_message(entry: MessageLocation, message: Message, site: Site) -> LabelledMessage:
+    return LabelledMessage(
         name=entry.name,
         spam=bool(entry.spam),
         user=entry.user,
@@ -58,11 +58,11 @@ def reading_of(entry: Entry, message: Message, site: Site) -> Reading:
 
 
 def map_messages(
-    work: Callable[[Entry, Message], T], entries: Iterable[Entry], site: Site
+    work: Callable[[MessageLocation, Message], T], entries: Iterable[MessageLocation], site: Site
 ) -> Iterator[T | Failure]:
     """Read each entry and call `work` on it, on all cores. One bad message doesn't end the run."""
 
-    def attempt(entry: Entry) -> T | Failure:
+    def attempt(entry: MessageLocation) -> T | Failure:
         try:
             return work(entry, stored_message(entry.read(), site))
         except (OSError, MailboxError) as error:

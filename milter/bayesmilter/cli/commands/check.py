@@ -1,0 +1,91 @@
+"""`bayesmilter check`: what is wrong with the set-up and how to fix it, then the mail server's lines."""
+
+import argparse
+from collections.abc import Iterator
+
+from bayesmilter.checks.postfix import callers, check_postfix
+from bayesmilter.checks.result import CheckResult, ok, warning
+from bayesmilter.checks.sendmail import check_sendmail, our_filter, read_sendmail
+from bayesmilter.config.loading import DEFAULT_PATH
+from bayesmilter.config.settings import Config
+from bayesmilter.errors import UserError
+from bayesmilter.mta import config_lines as lines
+from bayesmilter.mta.postconf import STOCK_POSTFIX, PostfixConfig, read_postfix
+from bayesmilter.text import printable
+
+MAX_LINE_LENGTH = 1000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "It changes nothing, and exits with 1 if a check fails. A warning is no failure."
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument("--lines", action="store_true", help="only print the lines for the mail server")
+    only.add_argument(
+        "--postconf", action="store_true", help="only print commands that apply them to Postfix, for `| sh`"
+    )
+
+
+def run(arguments: argparse.Namespace, config: Config) -> int:
+    postfix = read_postfix()
+    if arguments.postconf:
+        if postfix is None:
+            raise UserError("Postfix is not set up on this machine; `check --lines` prints lines for another")
+        print(*lines.postfix_commands(config, postfix), sep="\n")
+        return 0
+    sendmail_cf = None if postfix else read_sendmail()
+    failed = False
+    if not arguments.lines:
+        path = arguments.config or DEFAULT_PATH
+        _show(ok(f"the config {path} is valid" if path.exists() else f"there is no {path}: defaults apply"))
+        for finding in dict.fromkeys(_findings(config, postfix, sendmail_cf)):
+            _show(finding)
+            failed |= finding.level == "FAILED"
+        print()
+    if sendmail_cf is None:
+        _show_postfix_lines(config, postfix)
+    if postfix is None:
+        print(
+            "# Sendmail: add to sendmail.mc, after any other filter", *lines.sendmail_lines(config), sep="\n"
+        )
+    return int(failed)
+
+
+def _findings(
+    config: Config, postfix: PostfixConfig | None, sendmail_cf: str | None
+) -> Iterator[CheckResult]:
+    from bayesmilter.checks.feedback import check_feedback
+    from bayesmilter.checks.machine import check_release_timer, check_resolver
+    from bayesmilter.checks.milter import check_milter
+    from bayesmilter.checks.state import check_state
+
+    yield from check_state(config)
+    yield from check_resolver(config)
+    if postfix:
+        yield from check_milter(config, is_called=bool(callers(config, postfix)))
+        yield from check_postfix(config, postfix)
+    elif sendmail_cf is not None:
+        yield from check_milter(config, is_called=bool(our_filter(config, sendmail_cf)))
+        yield from check_sendmail(config, sendmail_cf)
+    else:
+        yield from check_milter(config, is_called=False)
+        yield warning("this machine has no Postfix or Sendmail to check", "give yours the lines below")
+    yield from check_release_timer(config)
+    yield from check_feedback(config)
+
+
+def _show(finding: CheckResult) -> None:
+    print(f"{finding.level:9}{printable(finding.text, MAX_LINE_LENGTH)}")
+    if finding.remedy:
+        print(f"{'':9}fix: {printable(finding.remedy, MAX_LINE_LENGTH)}")
+
+
+def _show_postfix_lines(config: Config, postfix: PostfixConfig | None) -> None:
+    if postfix:
+        print("# Postfix: lines for main.cf. They include what yours has now, so they replace those lines.")
+    else:
+        print("# Postfix 3.7 or later: lines for main.cf. If it has smtpd_milters, put yours before ours.")
+        print("# If it has header_checks, put yours after ours, and in nested_header_checks too.")
+    print(*lines.postfix_lines(config, postfix or STOCK_POSTFIX), sep="\n")
+    if postfix and (commands := lines.master_commands(config, postfix)):
+        print("# Your content filter needs these commands too, or the mail it re-injects loses our headers:")
+        print(*(f"#   {command}" for command in commands), sep="\n")

@@ -1,0 +1,122 @@
+"""`review`: lists the review queue, and takes labels for it or for any other message of the journal."""
+
+import argparse
+import sys
+
+from msgspec import json
+
+from bayesmilter.cli.journal_views import JournalView, view_of
+from bayesmilter.cli.output import shown_time, typed_count, warn
+from bayesmilter.config.settings import Config
+from bayesmilter.errors import UserError
+from bayesmilter.mta.hold_queues import QueueError
+from bayesmilter.quarantine.review_queue import most_useful_first
+from bayesmilter.quarantine.reviewer import ReviewAction, Reviewer
+from bayesmilter.store.corrections import corrected_labels
+from bayesmilter.store.database import Database
+from bayesmilter.store.journal import open_journal
+from bayesmilter.store.review_queue import STILL_HELD, undecided
+from bayesmilter.store.training_set import open_training_set
+
+WORDS: dict[ReviewAction, str] = {
+    "ham": "teach these as ham, and release those that are held",
+    "spam": "teach these as spam; held ones stay held",
+    "delete": "teach these as spam, and delete them from the hold queue",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "On a terminal it asks for each message's label. The list and `find` show each message's REFERENCE. "
+        "Run as root on the host that holds a message, it releases or deletes at once."
+    )
+    for word, meaning in WORDS.items():
+        parser.add_argument(
+            f"--{word}", nargs="+", action="extend", default=[], metavar="REFERENCE", help=meaning
+        )
+    parser.add_argument("--list", action="store_true", help="only list the queue")
+    parser.add_argument("--json", action="store_true", help="list it as a JSON object for each message")
+    parser.add_argument(
+        "--limit", type=typed_count, default=50, metavar="N", help="show at most N (default: 50)"
+    )
+
+
+def run(arguments: argparse.Namespace, config: Config) -> int:
+    words = _words_given(arguments)
+    with open_journal(config, create=False) as journal:
+        desk = Reviewer(journal, config)
+        if words:
+            desk.settle(words)
+            return desk.finish()
+        views, waiting = _queue(journal, config, arguments.limit)
+        _list_unjournalled(desk, arguments.json)
+        if sys.stdin.isatty() and sys.stdout.isatty() and not (arguments.list or arguments.json):
+            _ask_about(views, desk)
+        else:
+            for view in views:
+                print(view.as_json() if arguments.json else "\n".join(view.brief()))
+        if waiting > len(views):
+            warn(f"{waiting - len(views)} more are in the queue; raise --limit to see them")
+        elif not waiting:
+            warn("the journal has no unsure or held mail" if config.journal.enabled else "the journal is off")
+        return desk.finish()
+
+
+def _words_given(arguments: argparse.Namespace) -> dict[str, ReviewAction]:
+    words: dict[str, ReviewAction] = {}
+    for word in WORDS:
+        for typed in getattr(arguments, word):
+            reference = typed.strip().lower().encode("ascii", "replace").decode()
+            if words.setdefault(reference, word) != word:
+                raise UserError(f"{reference} is given with both --{words[reference]} and --{word}")
+    return words
+
+
+def _queue(journal: Database, config: Config, limit: int) -> tuple[list[JournalView], int]:
+    """The head of the queue, and its length. Labelled mail stays in it only while it is held."""
+    queue = undecided(journal)
+    with open_training_set(config, create=False) as training:
+        labels = corrected_labels(training, {queued.entry.identity for queued in queue})
+    unlabelled = most_useful_first([queued for queued in queue if queued.entry.identity not in labels])
+    ranked = unlabelled + [q for q in queue if q.entry.identity in labels and q.hold in STILL_HELD]
+    return [view_of(q.entry, q, labels.get(q.entry.identity)) for q in ranked[:limit]], len(ranked)
+
+
+def _list_unjournalled(desk: Reviewer, as_json: bool) -> None:
+    try:
+        strays = desk.unjournalled()
+    except QueueError as error:
+        warn(f"held mail that the journal lacks is not listed: {error}")
+        return
+    for reference, held in strays.items():
+        facts = {"reference": reference, "time": held.since, "queue_id": held.queue_id, "hold": "held"}
+        line = f"{reference}  {shown_time(held.since)}  held here as {held.queue_id}, but not in the journal"
+        print(json.encode(facts).decode() if as_json else line)
+
+
+def _ask_about(views: list[JournalView], desk: Reviewer) -> None:
+    for view in views:
+        print("", *view.brief(), sep="\n")
+        answer = _answer(view)
+        if answer == "quit":
+            return
+        for word in WORDS:
+            if answer == word:
+                desk.settle({view.reference: word})
+
+
+def _answer(view: JournalView) -> str:
+    """Nothing but the whole word deletes."""
+    is_held = view.hold in STILL_HELD
+    choices = {key: word for word in ("ham", "spam", "why", "next", "quit") for key in (word, word[0])}
+    choices |= {"": "next"} | ({"delete": "delete"} if is_held else {})
+    question = f"[h]am, [s]pam, {'delete, ' if is_held else ''}[w]hy, [n]ext or [q]uit? "
+    while True:
+        try:
+            answer = choices.get(input(question).strip().lower())
+        except EOFError:
+            return "quit"
+        if answer == "why":
+            print(*view.full(), sep="\n")
+        elif answer:
+            return answer

@@ -1,0 +1,1 @@
+"""The config file: its settings, its rules and how it is read."""

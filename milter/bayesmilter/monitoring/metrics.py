@@ -1,0 +1,85 @@
+"""Every metric of the service. docs/metrics.md lists them too, and a test holds the two together."""
+
+from bayesmilter.monitoring.shared_metrics import Age, Counter, Gauge, Highest, Histogram, Text
+from bayesmilter.network.results import DomainCheck, NameCheck
+from bayesmilter.policy import ACTIONS, VERDICTS
+
+DOMAIN_CHECK_NAMES = {check: check.name.lower() for check in DomainCheck}
+NAME_CHECK_NAMES = {check: check.name.lower() for check in NameCheck}
+
+MESSAGES = Counter("messages_total", "Messages, by verdict.", "verdict", VERDICTS)
+ACTIONS_TAKEN = Counter("actions_total", "Messages, by what was done with them.", "action", ACTIONS)
+PROBABILITY = Histogram(
+    "probability",
+    "Judged messages, by their probability of being spam.",
+    (0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999, 0.9999),
+)
+LATENCY = Histogram(
+    "latency_seconds",
+    "Time from a message's end to our answer, with any wait for DNS.",
+    (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10),
+)
+LIVE_PRIOR = Highest("live_prior", "With prior.live, the workers' highest estimate of the spam share.")
+FORGED_HEADERS = Counter("forged_headers_total", "Incoming copies of our headers.")
+LIMITS = Counter(
+    "limits_total",
+    "Times that we stopped reading or asking at a limit.",
+    "limit",
+    ("bytes", "headers", "recipients", "parts", "nesting", "text", "tags", "links", "dns_questions"),
+)
+ERRORS = Counter(
+    "errors_total",
+    "Faults of ours or of the machine. Each has a log line.",
+    "kind",
+    ("scoring", "deadline", "reply", "descriptors", "journal", "keeper", "internal"),
+)
+
+DNS_QUESTIONS = Counter(
+    "dns_questions_total",
+    "DNS questions, by outcome.",
+    "outcome",
+    ("answer", "no_name", "no_data", "failure", "timeout"),
+)
+DNS_WAITS = Counter("dns_waits_total", "Messages that ended before their DNS answers came, and waited.")
+SENDER_DOMAINS = Counter(
+    "sender_domains_total",
+    "Judged messages, by how the client relates to the sender's domain.",
+    "outcome",
+    tuple(DOMAIN_CHECK_NAMES.values()),
+)
+CLIENT_NAMES = Counter(
+    "client_names_total",
+    "Judged messages, by the client's reverse DNS.",
+    "outcome",
+    tuple(NAME_CHECK_NAMES.values()),
+)
+
+MODEL_INFO = Text("model_info", "The id of the model in use.", "model")
+MODEL_STARTER = Gauge("model_starter", "1 while the starter model is in use.")
+MODEL_MAY_BLOCK = Gauge("model_may_block", "1 once the model has enough samples to hold or reject.")
+MODEL_SAMPLES = Gauge("model_samples", "The site's samples behind the model.", "class", ("ham", "spam"))
+MODEL_AGE = Age("model_age_seconds", "Time since the site's model was written, or 0 without one.")
+MODEL_RELOADS = Counter("model_reloads_total", "Changes of the model file.", "result", ("ok", "failed"))
+CONFIG_RELOADS = Counter("config_reloads_total", "Reloads of the config.", "result", ("ok", "failed"))
+RELOAD_FAILING = Gauge("reload_failing", "1 while the latest load has failed.", "file", ("config", "model"))
+MODEL_REFUSED = Gauge("model_refused", "1 while the newest build is refused for calling known ham spam.")
+STORE_UP = Gauge("store_up", "1 while the database can be reached.")
+
+LESSONS = Counter(
+    "lessons_total",
+    "Feedback from mail clients, and self-training, by what came of it.",
+    "outcome",
+    ("ham", "spam", "ignored", "excluded", "over_limit", "invalid", "self_training"),
+)
+LESSON_AGE = Age("feedback_age_seconds", "Time since a person last corrected the filter, or 0 if nobody has.")
+SPOOL_WAITING = Gauge("spool_lessons", "Lessons that wait in the spool.")
+JOURNAL_DROPPED = Counter(
+    "journal_dropped_total", "Messages left out of a locked, full or unreachable journal."
+)
+BUILDS = Counter("builds_total", "Models that the service built.", "result", ("quick", "exact", "failed"))
+
+UPTIME = Age("uptime_seconds", "Time since the service started.")
+WORKERS = Gauge("workers", "Workers that take connections.")
+CONNECTIONS = Gauge("connections", "Open connections from the mail server.")
+RESTARTS = Counter("restarts_total", "Child processes that were replaced.", "cause", ("died", "hung"))
+LOG_LINES_DROPPED = Counter("log_lines_dropped_total", "Log lines lost to a stalled reader or a full disk.")

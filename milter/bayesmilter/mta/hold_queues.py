@@ -1,0 +1,119 @@
+"""The hold queues of Postfix and Sendmail on this host. Their commands need root.
+
+A queue id gets reused, and others hold mail too. So a message is ours only by the reference that the queue
+itself keeps: in Postfix as a header, and in Sendmail as the reason for the quarantine.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct, json
+
+from bayesmilter.checks.sendmail import read_sendmail
+from bayesmilter.errors import UserError
+from bayesmilter.mta.postconf import read_postfix
+
+_HOLD_HEADER = re.compile(r"^X-Spam-Hold: ([0-9a-f]+)$", re.MULTILINE)
+_SENDMAIL_FOLDER = re.compile(r"^\t\t(/.*) \(\d+ requests?\b", re.MULTILINE)
+_SENDMAIL_ITEM = re.compile(r"^(\w+)\W.*\n\s+QUARANTINE: bayesmilter ([0-9a-f]+) (\d+)$", re.MULTILINE)
+
+
+class QueueError(UserError):
+    """A command of the mail server failed."""
+
+
+class HeldMessage(Struct, frozen=True):
+    queue_id: str
+    since: float
+    reference: str = ""  # if the listing shows it
+
+
+class HoldQueue(Protocol):
+    def listing(self) -> list[HeldMessage]:
+        """Ours, and perhaps others'."""
+
+    def reference_of(self, held: HeldMessage) -> str:
+        """Empty if it is not ours, or has left."""
+
+    def release(self, held: HeldMessage) -> None: ...
+
+    def delete(self, held: HeldMessage) -> None: ...
+
+
+def local_queue() -> HoldQueue | None:
+    """None if this host has neither mail server."""
+    if read_postfix():
+        return PostfixQueue()
+    return None if read_sendmail() is None else SendmailQueue()
+
+
+class _Listed(Struct):
+    queue_name: str
+    queue_id: str
+    arrival_time: int
+
+
+class PostfixQueue:
+    def listing(self) -> list[HeldMessage]:
+        queued = json.Decoder(_Listed).decode_lines(_run("postqueue", "-j"))
+        return [HeldMessage(item.queue_id, item.arrival_time) for item in queued if item.queue_name == "hold"]
+
+    def reference_of(self, held: HeldMessage) -> str:
+        try:
+            headers = _run("postcat", "-qh", held.queue_id)
+        except QueueError:
+            if held in self.listing():
+                raise
+            return ""
+        return next(reversed(_HOLD_HEADER.findall(headers)), "")
+
+    def release(self, held: HeldMessage) -> None:
+        _run("postsuper", "-H", held.queue_id, "hold")
+        with suppress(QueueError):  # if Postfix is down, it delivers the message once it is up
+            _run("postqueue", "-i", held.queue_id)
+
+    def delete(self, held: HeldMessage) -> None:
+        _run("postsuper", "-d", held.queue_id, "hold")
+
+
+class SendmailQueue:
+    def listing(self) -> list[HeldMessage]:
+        found = _SENDMAIL_ITEM.findall(_run("sendmail", "-bp", "-qQbayesmilter "))
+        return [HeldMessage(queue_id, int(since), reference) for queue_id, reference, since in found]
+
+    def reference_of(self, held: HeldMessage) -> str:
+        return held.reference
+
+    def release(self, held: HeldMessage) -> None:
+        _run("sendmail", *_only(held), "-Q")
+        if held in self.listing():
+            raise QueueError(f"Sendmail did not release {held.queue_id}")
+        _run("sendmail", f"-qI{held.queue_id}")
+
+    def delete(self, held: HeldMessage) -> None:
+        """Sendmail has no command for this. No queue run touches a quarantined message's two files."""
+        for shown in _SENDMAIL_FOLDER.findall(_run("sendmail", "-bp", *_only(held))):
+            folder = Path(shown.removesuffix("/df"))
+            for name in (f"hf{held.queue_id}", f"df{held.queue_id}"):
+                for path in folder.rglob(name):
+                    path.unlink()
+        if held in self.listing():
+            raise QueueError(f"the files of {held.queue_id} are not in Sendmail's queue folder")
+
+
+def _only(held: HeldMessage) -> tuple[str, str]:
+    return f"-qQbayesmilter {held.reference}", f"-qI{held.queue_id}"
+
+
+def _run(name: str, *arguments: str) -> str:
+    program = shutil.which(name, path=f"{os.environ.get('PATH', '')}:/usr/sbin") or name
+    done = subprocess.run([program, *arguments], stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        complaint = (done.stderr or done.stdout).decode(errors="replace").strip()
+        raise QueueError(f"`{name} {' '.join(arguments)}` failed: {complaint}")
+    return done.stdout.decode(errors="replace")

@@ -1,0 +1,1 @@
+"""What only the live server can find out about a message: DNS checks, and replies to the site's mail."""

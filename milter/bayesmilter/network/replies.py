@@ -1,0 +1,67 @@
+"""Remembers the site's outgoing mail, so that an answer to it can count as ham.
+
+A digest ties a Message-ID to one recipient, so an answer needs both: anyone can forge an address, and list
+archives publish Message-IDs. The digests are in memory that all of the service's processes share, and the
+keeper fills it from the journal. Pure Python, since libmilter's threads run it.
+"""
+
+import mmap
+import re
+from hashlib import blake2b
+from time import time
+
+from bayesmilter.mail.message import Message
+from bayesmilter.service.front.session import Transaction
+from bayesmilter.store.journal import DAY
+
+CELLS = 1 << 19
+CELLS_PER_BUCKET = 8
+DIGEST_BYTES = 6
+DAY_BITS = 16  # a cell is a digest, and then the day that the mail was sent
+DAY_MASK = (1 << DAY_BITS) - 1
+MAX_RECIPIENTS = 100  # mail to more is a circular
+_MESSAGE_ID = re.compile(rb"<([^<>\s]+)>")
+_HEADER_TAIL = 300  # References ends with the newest messages of a thread
+
+_cells = memoryview(mmap.mmap(-1, CELLS * 8)).cast("Q")
+
+
+def digests_of(outgoing: Transaction) -> list[int]:
+    """There are none for a bounce or an automatic reply, which also go to whoever sent spam (RFC 3834)."""
+    automatic = any(value.strip().lower() != b"no" for value in outgoing.values("auto-submitted"))
+    found = _MESSAGE_ID.search(b"".join(outgoing.values("message-id")))
+    if automatic or not outgoing.sender or not found:
+        return []
+    return [_digest(found[1], recipient) for recipient in outgoing.recipients[:MAX_RECIPIENTS]]
+
+
+def remember(digest: int, sent: float) -> None:
+    """A full bucket loses its oldest."""
+    cell = digest << DAY_BITS | int(sent // DAY)
+    bucket = _cells[_bucket(digest)]
+    if cell not in bucket:
+        bucket[min(range(CELLS_PER_BUCKET), key=lambda index: bucket[index] & DAY_MASK)] = cell
+
+
+def answers_our_mail(message: Message, days: int) -> bool:
+    fields = message.fields
+    if "in-reply-to" not in fields and "references" not in fields:
+        return False
+    cited = fields.get("in-reply-to", b"")[:_HEADER_TAIL] + fields.get("references", b"")[-_HEADER_TAIL:]
+    for message_id in set(_MESSAGE_ID.findall(cited)):
+        digest = _digest(message_id, message.author)
+        for cell in _cells[_bucket(digest)]:
+            if cell >> DAY_BITS == digest and cell & DAY_MASK >= time() // DAY - days:
+                return True
+    return False
+
+
+def _digest(message_id: bytes, address: str) -> int:
+    return int.from_bytes(
+        blake2b(b"%b %b" % (message_id, address.encode()), digest_size=DIGEST_BYTES).digest()
+    )
+
+
+def _bucket(digest: int) -> slice:
+    first = digest * CELLS_PER_BUCKET % CELLS
+    return slice(first, first + CELLS_PER_BUCKET)

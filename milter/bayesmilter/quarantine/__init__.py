@@ -1,0 +1,1 @@
+"""Unsure and held mail: the review queue, and the release of what is held."""

@@ -1,0 +1,1 @@
+"""The milter service, with a folder for each kind of process."""

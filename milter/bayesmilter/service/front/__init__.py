@@ -1,0 +1,1 @@
+"""The front process, which speaks to the mail server and to DNS."""

@@ -1,0 +1,257 @@
+"""The only code that speaks to libmilter: its callbacks, and the edits and reply that a decision means.
+
+libmilter's state is one per process. Its threads may run pure Python only; see judge.py.
+"""
+
+import os
+import socket
+import threading
+from contextlib import suppress
+from random import getrandbits
+from time import monotonic, time
+from typing import Any
+
+import milter
+
+from bayesmilter.config.settings import Config, Policy
+from bayesmilter.errors import UserError
+from bayesmilter.mail.domains import envelope_address
+from bayesmilter.monitoring import log, metrics
+from bayesmilter.network.lookups import DnsChecks
+from bayesmilter.policy import Decision, failing, skipping
+from bayesmilter.service.front.record import Outcome, record
+from bayesmilter.service.front.session import (
+    FLAG_HEADER,
+    HOLD_HEADER,
+    PROBABILITY_HEADER,
+    VERDICT_HEADER,
+    Session,
+    Transaction,
+)
+from bayesmilter.service.worker.scorer import Judge, Judgement
+
+if not hasattr(milter, "main"):  # the source tree's own milter/ folder imports as an empty package
+    raise UserError("pymilter is not installed: run ./setup.sh, or pip install pymilter")
+
+Context = Any  # pymilter has no type stubs
+
+CONTINUE: int = milter.CONTINUE
+ACTIONS = milter.ADDHDRS | milter.CHGHDRS | milter.QUARANTINE | milter.SETSYMLIST
+# MAIL gets a reply, since Postfix would otherwise keep it in its buffer until DATA, and DNS would start late.
+UNANSWERED = sum(getattr(milter, f"P_NR_{event}") for event in ("CONN", "HELO", "RCPT", "HDR", "EOH", "BODY"))
+# Sendmail gives the queue id at MAIL, and Postfix at the end.
+# `j` always has a value. After an empty list, libmilter would still show the last message's macros.
+MACROS = (
+    (milter.M_CONNECT, "{client_resolve}"),
+    (milter.M_ENVFROM, "i j {auth_authen}"),
+    (milter.M_EOM, "i"),
+)
+TEMPFAIL_REPLY = ("451", "4.3.0", "The mail filter failed; please try again later")
+REFERENCE_BITS = 48
+
+
+def open_placeholder(listener: socket.socket) -> int:
+    """Have libmilter open a throwaway socket of `listener`'s family, and return its descriptor.
+
+    libmilter cannot be given a socket, so a worker puts ours in that descriptor's place.
+    """
+    path = ""
+    if listener.family == socket.AF_UNIX:
+        path = os.path.join(os.path.dirname(listener.getsockname()), f".{os.getpid()}")
+        milter.setconn(f"unix:{path}")
+    else:
+        milter.setconn("inet6:0@[::1]" if listener.family == socket.AF_INET6 else "inet:0@[127.0.0.1]")
+    milter.register("bayesmilter")
+    descriptor = os.dup(listener.fileno())  # the lowest free one, which libmilter is about to get
+    os.close(descriptor)
+    try:
+        milter.opensocket(True)
+    except milter.error:
+        raise UserError("libmilter could not open a socket; it gives the reason to syslog") from None
+    if path:
+        os.unlink(path)
+    with open(os.devnull) as nothing:
+        os.dup2(nothing.fileno(), descriptor, inheritable=False)
+    return descriptor
+
+
+class Adapter:
+    def __init__(self, config: Config, dns: DnsChecks, judge: Judge) -> None:
+        self.config = config
+        self.connections: set[Session] = set()
+        self.open_messages: set[Session] = set()
+        self.finished = threading.Event()  # no message is open, and none will be opened
+        self._finishing = False
+        self._dns = dns
+        self._judge = judge
+        # Over TCP, Postfix waits 40 ms for an acknowledgement unless we reply to DATA.
+        self._unwanted = milter.P_NOUNKNOWN | (
+            milter.P_NODATA if isinstance(config.milter.endpoint, str) else 0
+        )
+
+    def serve(self) -> None:
+        """Run libmilter. It returns only if libmilter gives up."""
+        milter.set_connect_callback(self._connect)
+        milter.set_helo_callback(self._helo)
+        milter.set_envfrom_callback(self._mail)
+        milter.set_envrcpt_callback(self._recipient)
+        milter.set_header_callback(self._header)
+        milter.set_eoh_callback(self._end_of_headers)
+        milter.set_body_callback(self._body)
+        milter.set_eom_callback(self._end_of_message)
+        milter.set_abort_callback(self._abort)
+        milter.set_close_callback(self._close)
+        milter.set_exception_policy(CONTINUE)  # ACCEPT would skip the end, where forged headers are deleted
+        milter.register("bayesmilter", negotiate=self._negotiate)
+        milter.main()
+
+    def finish(self) -> None:
+        """Set `finished` at the first moment when no message is open."""
+        self._finishing = True
+        if not self.open_messages:
+            self.finished.set()
+
+    def _negotiate(self, context: Context, options: list[int]) -> int:
+        actions, offer = options[0] & ACTIONS, options[1]
+        unanswered = UNANSWERED if offer & UNANSWERED == UNANSWERED else 0
+        options[:] = actions, unanswered | (offer & self._unwanted), 0, 0
+        if actions & milter.SETSYMLIST:
+            for stage, names in MACROS:
+                context.setsymlist(stage, names)
+        session = Session(self._dns, milter.NOREPLY if unanswered else CONTINUE)
+        context.setpriv(session)
+        self.connections.add(session)
+        return CONTINUE
+
+    def _connect(self, context: Context, host: str, _family: int, address: object) -> int:
+        session: Session = context.getpriv()
+        if isinstance(address, tuple):
+            session.address = address[0].removeprefix("::ffff:") if "." in address[0] else address[0]
+        confirmed = context.getsymval("{client_resolve}") == "OK" and not host.startswith("[")
+        session.name = host.lower().rstrip(".") if confirmed else ""
+        return session.no_reply
+
+    def _helo(self, context: Context, name: str) -> int:
+        session: Session = context.getpriv()
+        session.helo = name
+        return session.no_reply
+
+    def _mail(self, context: Context, sender: bytes, *_parameters: bytes) -> int:
+        session: Session = context.getpriv()
+        self.open_messages.add(session)
+        if self._finishing and self.finished.is_set():
+            threading.Event().wait()  # the process is about to end, and must not leave half a message
+        try:
+            authenticated = bool(context.getsymval("{auth_authen}"))
+        except UnicodeDecodeError:
+            authenticated = True
+        session.transaction = transaction = Transaction(envelope_address(sender), authenticated)
+        if not skipping(self.config.policy, session.address, authenticated):
+            session.look_ahead(transaction.sender, self.config)
+        return CONTINUE
+
+    def _recipient(self, context: Context, recipient: bytes, *_parameters: bytes) -> int:
+        session: Session = context.getpriv()
+        assert session.transaction
+        session.transaction.add_recipient(recipient)
+        return session.no_reply
+
+    def _header(self, context: Context, name: str, value: bytes) -> int:
+        session: Session = context.getpriv()
+        assert session.transaction
+        session.transaction.add_header(name, value)
+        return session.no_reply
+
+    def _end_of_headers(self, context: Context) -> int:
+        """Were this event declined, libmilter would never answer a message that has no headers."""
+        session: Session = context.getpriv()
+        return session.no_reply
+
+    def _body(self, context: Context, chunk: bytes) -> int:
+        session: Session = context.getpriv()
+        assert session.transaction
+        session.transaction.add_chunk(chunk)
+        return session.no_reply
+
+    def _end_of_message(self, context: Context) -> int:
+        session: Session = context.getpriv()
+        try:
+            assert session.transaction  # libmilter enforces the order of events
+            return self._answer(context, session, session.transaction, self.config)
+        finally:
+            self._end(session)
+
+    def _abort(self, context: Context) -> int:
+        self._end(context.getpriv())
+        return CONTINUE
+
+    def _close(self, context: Context) -> int:
+        if session := context.getpriv():
+            self._end(session)
+            self.connections.discard(session)
+        return CONTINUE
+
+    def _end(self, session: Session) -> None:
+        session.transaction = None
+        self.open_messages.discard(session)
+        if self._finishing:
+            self.finish()
+
+    def _answer(self, context: Context, session: Session, transaction: Transaction, config: Config) -> int:
+        began = monotonic()
+        client, judgement = session.address, None
+        decision = skipping(config.policy, client, transaction.authenticated)
+        if decision is None:
+            try:
+                arrival = session.arrival(transaction, config)
+                client = arrival.address
+                decision, judgement = self._judge.hear(transaction, arrival, config)
+            except Exception as problem:
+                log.fault("internal", f"internal error: {log.described(problem)}")
+                decision = failing(config.policy, "internal-error")
+        reference = f"{getrandbits(REFERENCE_BITS):012x}"
+        queue_id, status = "", CONTINUE
+        with suppress(UnicodeDecodeError):
+            queue_id = context.getsymval("i") or ""
+        try:
+            status = _carry_out(context, transaction, decision, judgement, reference, config.policy)
+        except milter.error as problem:
+            log.fault("reply", f"the mail server did not take our answer for {queue_id}: {problem}")
+            decision, judgement = Decision("error", "accept", "reply-failed"), None
+        try:
+            seconds = monotonic() - began
+            record(Outcome(queue_id, reference, client, transaction, decision, judgement, seconds), config)
+        except Exception as problem:
+            log.fault("internal", f"internal error: {log.described(problem)}")
+        return status
+
+
+def _carry_out(
+    context: Context,
+    transaction: Transaction,
+    decision: Decision,
+    judgement: Judgement | None,
+    reference: str,
+    policy: Policy,
+) -> int:
+    if decision.action == "reject":
+        reply = policy.reject_reply.replace("{reference}", reference).replace("%", "%%")
+        context.setreply(*reply.split(" ", 2))
+        return int(milter.REJECT)
+    if decision.action == "tempfail":
+        context.setreply(*TEMPFAIL_REPLY)
+        return int(milter.TEMPFAIL)
+    for name, copies in transaction.own_headers.items():
+        if name != FLAG_HEADER or policy.spam_flag:  # otherwise that one is another filter's
+            metrics.FORGED_HEADERS.add(amount=copies)
+            for index in range(copies, 0, -1):  # from the last, as Postfix renumbers after each deletion
+                context.chgheader(name, index, None)
+    if judgement:
+        context.addheader(PROBABILITY_HEADER, f"{judgement.probability:.6f}")
+    context.addheader(VERDICT_HEADER, decision.verdict)
+    if policy.spam_flag and decision.verdict == "spam":
+        context.addheader(FLAG_HEADER, "YES")
+    if decision.action == "hold":
+        context.addheader(HOLD_HEADER, reference)
+        context.quarantine(f"bayesmilter {reference} {int(time())}")
+    return CONTINUE

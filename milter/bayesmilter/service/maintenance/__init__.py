@@ -1,0 +1,1 @@
+"""The maintenance process: metrics, feedback, expiry and new models."""

@@ -1,0 +1,86 @@
+"""The keeper's care of the model: corrections go live at once, and the exact build follows."""
+
+import os
+from time import monotonic
+
+from bayesmilter.config.settings import Config
+from bayesmilter.model.info import model_path
+from bayesmilter.monitoring import log, metrics
+from bayesmilter.service.builder.process import Build
+from bayesmilter.service.connection import FailureLog
+from bayesmilter.store.corrections import last_correction
+from bayesmilter.store.database import Database
+from bayesmilter.store.journal import DAY
+from bayesmilter.store.publication import Publication, local_model_id, read_publication, sync_model
+from bayesmilter.store.training_set import counter
+from bayesmilter.training.publishing import publish_corrections
+
+# After a build we rest this many times as long as it took, so that steady feedback takes a fifth of a core.
+REST_FACTOR = 4
+MAX_REST_SECONDS = 600.0
+RETRY_SECONDS = 15.0
+REPAIR_SECONDS = 30.0  # a lost model file is built again, unless somebody puts one back within this time
+
+
+class ModelUpdater:
+    def __init__(self) -> None:
+        self._seen: tuple[int, Publication] = (-1, Publication())
+        self._stamp: tuple[int, int] | None = None
+        self._local_id: str | None = None
+        self._usable_at = self._rebuilt_at = self._started_at = self._rest_until = monotonic()
+        self._build: Build | None = None
+        self._builds = FailureLog("build the model", "keeper")
+
+    def local_id(self, config: Config) -> str | None:
+        """The id of this host's model, or None if its file is damaged. Only a changed file is read."""
+        try:
+            found = os.stat(model_path(config.state_dir))
+            stamp = found.st_ino, found.st_ctime_ns
+        except FileNotFoundError:
+            stamp = 0, 0
+        if stamp != self._stamp:
+            self._local_id = local_model_id(config.state_dir)
+            self._stamp = stamp
+        return self._local_id
+
+    def attend(self, training: Database, config: Config) -> None:
+        self._finish_build()
+        revision, publication = counter(training, "revision"), read_publication(training)
+        if publication.model != self.local_id(config):
+            sync_model(training, config.state_dir)
+        if (revision, publication) != self._seen:
+            metrics.LESSON_AGE.set(last_correction(training))
+            metrics.MODEL_REFUSED.set(bool(publication.refusal))
+            if publication.refusal and publication.refusal != self._seen[1].refusal:
+                log.error(publication.refusal)
+            if publish_corrections(training, config):
+                metrics.BUILDS.add("quick")
+            self._seen = revision, publication
+        rebuild = self._must_rebuild(publication, config)
+        if not self._build and (rebuild or publication.built != revision) and monotonic() >= self._rest_until:
+            # A command that is still teaching would have us build from half of its mail.
+            with training.lock("change", wait=False) as quiet:
+                if quiet:
+                    self._build, self._started_at = Build(config, rebuild=rebuild), monotonic()
+                    self._rebuilt_at = self._started_at
+
+    def _must_rebuild(self, publication: Publication, config: Config) -> bool:
+        """Whether the model's file is lost, or samples may have aged out."""
+        if self._local_id is not None and self._stamp != (0, 0):
+            self._usable_at = monotonic()
+        lost = monotonic() > self._usable_at + REPAIR_SECONDS and not publication.refusal
+        aged = config.training.max_age_days is not None and monotonic() > self._rebuilt_at + DAY
+        return publication.model is not None and (lost or aged)
+
+    def _finish_build(self) -> None:
+        if not self._build or not self._build.has_ended:
+            return
+        build, self._build = self._build, None
+        with self._builds.attempt():
+            if build.result():
+                metrics.BUILDS.add("exact")
+        rest = min(REST_FACTOR * (monotonic() - self._started_at), MAX_REST_SECONDS)
+        if self._builds.trouble:
+            metrics.BUILDS.add("failed")
+            rest = max(rest, RETRY_SECONDS)
+        self._rest_until = monotonic() + rest

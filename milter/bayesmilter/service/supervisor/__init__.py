@@ -1,0 +1,1 @@
+"""The first process, which starts and replaces the others."""

@@ -1,0 +1,177 @@
+"""The service's first process. It owns the sockets and the signals, and keeps its children alive.
+
+It has one thread and handles no mail, so it can always fork safely.
+"""
+
+import gc
+import select
+import signal
+import socket
+import time
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from bayesmilter.config.endpoints import host_port
+from bayesmilter.config.loading import ConfigError, load_config
+from bayesmilter.config.settings import Config
+from bayesmilter.monitoring import log, metrics
+from bayesmilter.service.child import STOP_SIGNALS, TICK_SECONDS, Child, ControlChannel
+from bayesmilter.service.front.adapter import open_placeholder
+from bayesmilter.service.front.process import run_worker
+from bayesmilter.service.maintenance.process import run_maintenance
+from bayesmilter.service.reloader import Reloader
+from bayesmilter.service.resources import allow_all_descriptors, keep_threads_in_turn, return_large_blocks
+from bayesmilter.service.supervisor.listener import milter_listener, tcp_listener
+from bayesmilter.service.supervisor.notify import notify
+from bayesmilter.service.worker.scorer import warm_up
+
+KEEPER_ROW = 1  # of the shared metrics: the supervisor has row 0, and the workers follow
+KEEPER_SILENCE_SECONDS = 30.0
+HANG_GRACE_SECONDS = 2.0
+RESTART_PAUSE_SECONDS = 1.0  # between two starts in one slot
+
+
+class Supervisor:
+    def __init__(self, config: Config, config_path: Path | None) -> None:
+        self._config = config
+        self._config_path = config_path
+        self._signals, self._wakeup = socket.socketpair()
+        self._catch_signals()
+        self._children: dict[int, Child] = {}
+        self._next_start: dict[int, float] = {}
+        allow_all_descriptors()
+        return_large_blocks()
+        self._models = Reloader(config.state_dir)
+        warm_up(self._models.model, config)
+        with ExitStack() as sockets:
+            self._metrics_listener = None
+            if config.metrics.enabled:
+                address = host_port(config.metrics.listen)
+                self._metrics_listener = sockets.enter_context(tcp_listener(address, "metrics.listen"))
+            self._listener = sockets.enter_context(milter_listener(config.milter))
+            self._descriptor = open_placeholder(self._listener)
+            self._sockets = sockets.pop_all()
+
+    def run(self) -> None:
+        """Serve until SIGTERM or SIGINT."""
+        metrics.UPTIME.set(time.time())
+        gc.freeze()  # or each child's collector would touch, and so copy, the pages that they share
+        try:
+            with self._sockets:
+                self._supervise()
+        finally:
+            self._stop_children()
+
+    def _catch_signals(self) -> None:
+        self._signals.setblocking(False)
+        self._wakeup.setblocking(False)
+        signal.set_wakeup_fd(self._wakeup.fileno(), warn_on_full_buffer=False)
+        for number in (signal.SIGHUP, signal.SIGCHLD, *STOP_SIGNALS):
+            signal.signal(number, lambda *_: None)
+
+    def _wait_for_signals(self) -> set[int]:
+        log.flush()
+        select.select([self._signals], [], [], TICK_SECONDS)
+        with suppress(BlockingIOError):
+            return set(self._signals.recv(4096))
+        return set()
+
+    def _supervise(self) -> None:
+        self._fill_slots()
+        log.info(f"listening on {self._config.milter.listen} with {self._config.milter.workers} workers")
+        notify("READY=1")
+        checked_at = time.monotonic()
+        while not (received := self._wait_for_signals()) & STOP_SIGNALS:
+            if signal.SIGHUP in received:
+                self._reload()
+            self._models.refresh()
+            # If we were held up ourselves, as in a paused machine, that time says nothing about a child.
+            passed, checked_at = min(time.monotonic() - checked_at, 2 * TICK_SECONDS), time.monotonic()
+            self._check_children(passed)
+            self._fill_slots()
+            notify("WATCHDOG=1")
+        notify("STOPPING=1")
+        log.info("stopping once the open messages are finished")
+
+    def _fill_slots(self) -> None:
+        for row in reversed(range(KEEPER_ROW, KEEPER_ROW + 1 + self._config.milter.workers)):
+            if row not in self._children and time.monotonic() >= self._next_start.get(row, 0):
+                self._next_start[row] = time.monotonic() + RESTART_PAUSE_SECONDS
+                try:
+                    self._children[row] = self._start(row)
+                except OSError as error:
+                    log.fault("internal", f"cannot start a child process: {error.strerror}")
+
+    def _start(self, row: int) -> Child:
+        unwanted = [self._signals, self._wakeup, *(child.channel for child in self._children.values())]
+        if row == KEEPER_ROW:
+            return Child("keeper", row, self._keep, self._config, [*unwanted, self._listener])
+        unwanted += filter(None, [self._metrics_listener])
+        return Child("worker", row, partial(self._work, row), self._config, unwanted)
+
+    def _work(self, row: int, line: ControlChannel) -> None:
+        keep_threads_in_turn(row, self._config.milter.workers)
+        run_worker(line, self._listener, self._descriptor, self._models)
+
+    def _keep(self, line: ControlChannel) -> None:
+        del self._models  # it would otherwise hold the first model in memory for good
+        run_maintenance(line, self._metrics_listener)
+
+    def _check_children(self, seconds_passed: float) -> None:
+        for row, child in list(self._children.items()):
+            child.listen(seconds_passed)
+            worker_limit = self._config.milter.deadline + HANG_GRACE_SECONDS
+            if ending := child.reap():
+                del self._children[row]
+                metrics.RESTARTS.add("hung" if child.killed else "died")
+                what = "hung" if child.killed else f"ended with {ending}"
+                log.error(f"{child.name} {child.pid} {what}; starting another")
+            elif child.silent_seconds > (KEEPER_SILENCE_SECONDS if row == KEEPER_ROW else worker_limit):
+                child.kill()
+
+    def _reload(self) -> None:
+        notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
+        try:
+            wanted = load_config(self._config_path)
+        except ConfigError as error:
+            log.error(f"the config was not reloaded, so the old one stays in force: {error}")
+            metrics.CONFIG_RELOADS.add("failed")
+            metrics.RELOAD_FAILING.set(1, "config")
+        else:
+            self._config = _reloadable(wanted, self._config)
+            for child in self._children.values():
+                child.send(self._config)
+            log.info("reloaded the config")
+            metrics.CONFIG_RELOADS.add("ok")
+            metrics.RELOAD_FAILING.set(0, "config")
+        notify("READY=1")
+
+    def _stop_children(self) -> None:
+        for child in self._children.values():
+            child.channel.close()
+        give_up = time.monotonic() + self._config.milter.stop_timeout + HANG_GRACE_SECONDS
+        living = list(self._children.values())
+        while (living := [child for child in living if not child.reap()]) and time.monotonic() < give_up:
+            self._wait_for_signals()
+        for child in living:
+            log.error(f"{child.name} {child.pid} did not stop, and is killed")
+            child.kill()
+        log.info("stopped")
+        log.flush()
+
+
+def _reloadable(wanted: Config, running: Config) -> Config:
+    """`wanted`, but for the settings that only a restart can change."""
+    milter = replace(running.milter, deadline=wanted.milter.deadline, stop_timeout=wanted.milter.stop_timeout)
+    kept = {
+        "state_dir": running.state_dir,
+        "store": running.store,
+        "milter": milter,
+        "metrics": running.metrics,
+    }
+    if changed := [key for key, value in kept.items() if getattr(wanted, key) != value]:
+        log.warning(f"a change in the config needs a restart to take effect: {', '.join(changed)}")
+    return replace(wanted, **kept)

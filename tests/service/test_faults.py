@@ -1,0 +1,244 @@
+"""Faults behind a real Postfix. None may lose, repeat or stall a message. Each must show, and then clear."""
+
+import fcntl
+import os
+import resource
+import signal
+import subprocess
+import sys
+import threading
+
+import psutil
+import pytest
+
+from bayesmilter.model.info import model_path
+from rigs.generated_mail import GTUBE, simple
+from rigs.traffic import Traffic
+from rigs.waiting import connect, wait_until
+
+SLACK_SECONDS = 2  # for Postfix, on a busy machine
+# The real program, but for a scorer that fails when a message's Subject tells it to.
+FRAGILE = """
+import sys, time
+from bayesmilter.cli.main import main
+from bayesmilter.service.worker import scorer as judge
+
+def extract(message, *rest, real=judge.extract):
+    if message.header("subject") == "raise":
+        raise ValueError(message.body)
+    if message.header("subject") == "hang":
+        time.sleep(600)
+    return real(message, *rest)
+
+judge.extract = extract
+sys.exit(main())
+"""
+
+
+@pytest.fixture
+def service(make_trained_service):
+    return make_trained_service(milter={"deadline": 1}, dns={"timeout": 0.3})
+
+
+def worker_of(service):
+    """The process at the other end of a connection."""
+    with service.connect() as connection:
+        port = connection.socket.getsockname()[1]
+        for child in psutil.Process(service.process.pid).children():
+            if any(found.raddr and found.raddr.port == port for found in child.net_connections()):
+                return child
+    raise AssertionError("no worker has the connection")
+
+
+def assert_recovered(postfix):
+    assert postfix.deliver(simple(GTUBE))["X-Spam-Verdict"] == "spam"
+
+
+@pytest.mark.parametrize(
+    ("fault", "outcome"), [("silence", "timeout"), ("servfail", "failure"), ("delay", None)]
+)
+def test_dns_fails(service, postfix, dns, fault, outcome):
+    service.start()
+    with Traffic(postfix, senders=6) as traffic:
+        getattr(dns, fault)(*([0.6] if fault == "delay" else []))
+        traffic.let_pass(30)
+        if outcome:
+            service.wait_for_log(f"DNS is failing ({outcome})")
+            assert service.metric("bayesmilter_dns_questions_total", outcome=outcome) >= 20
+        assert service.metric("bayesmilter_sender_domains_total", outcome="no_answer") >= 20
+        service.wait_for_log("sender_domain=no_answer")
+        dns.recover()
+        before = service.metric("bayesmilter_sender_domains_total", outcome="no_such_domain")
+        wait_until(
+            lambda: service.metric("bayesmilter_sender_domains_total", outcome="no_such_domain") > before
+        )
+    assert not traffic.verdicts().keys() & {None, "error"}
+    assert traffic.slowest < 0.3 + SLACK_SECONDS
+
+
+@pytest.mark.parametrize(("blow", "cause"), [(signal.SIGKILL, "died"), (signal.SIGSTOP, "hung")])
+def test_a_worker_is_killed_or_hangs(service, postfix, blow, cause):
+    service.start()
+    with Traffic(postfix) as traffic:
+        counted = service.metric("bayesmilter_messages_total")
+        worker = worker_of(service)
+        worker.send_signal(blow)
+        assert f"worker {worker.pid} " in service.wait_for_log("starting another")
+        assert service.metric("bayesmilter_messages_total") >= counted
+        traffic.let_pass()
+    assert traffic.verdicts()[None] <= 3  # those that it had open
+    assert traffic.slowest < 1 + 2 + SLACK_SECONDS
+    assert (
+        service.metric("bayesmilter_restarts_total", cause=cause)
+        == service.metric("bayesmilter_workers")
+        == 1
+    )
+    assert_recovered(postfix)
+
+
+def test_the_keeper_is_killed(service):
+    service.start().judge(simple(GTUBE))
+    [keeper] = set(psutil.Process(service.process.pid).children()) - {worker_of(service)}
+    keeper.kill()
+    service.wait_for_log(f"keeper {keeper.pid} ended with signal 9")
+    assert service.metric("bayesmilter_messages_total", verdict="spam") == 1
+
+
+def test_scoring_raises_or_hangs(service, make_postfix):
+    service.program = (sys.executable, "-c", FRAGILE)
+    postfix = make_postfix(
+        smtpd_milters=service.start(env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}).address
+    )
+    for subject, kind in (("raise", "scoring"), ("hang", "deadline")):
+        copy = postfix.deliver(
+            simple("secret", "X-Spam-Probability: 0", "X-Spam-Verdict: ham", subject=subject)
+        )
+        assert copy.get_all("X-Spam-Verdict") == ["error"]
+        assert "X-Spam-Probability" not in copy
+        assert service.metric("bayesmilter_errors_total", kind=kind) == 1
+    service.wait_for_log("starting another")
+    assert "scoring failed: ValueError at " in service.log
+    assert "secret" not in service.log
+    assert_recovered(postfix)
+
+    service.configure(policy={"on_error": "tempfail"})
+    service.reload()
+    wait_until(lambda: postfix.send(simple(subject="raise")).code == 451)
+
+
+DAMAGE = {
+    "truncated": lambda path: os.truncate(path, path.stat().st_size // 2),
+    "empty": lambda path: os.truncate(path, 0),
+    "corrupt": lambda path: path.write_bytes(path.read_bytes()[:-99] + b"?" * 99),
+    "newer": lambda path: path.write_bytes(path.read_bytes().replace(b" model ", b" model 9", 1)),
+    "missing": lambda path: path.unlink(),
+}
+
+
+def test_the_model_is_damaged(service, postfix):
+    path, model = model_path(service.state_dir), service.status()["model"]
+    whole = path.read_bytes()
+    service.start()
+    with Traffic(postfix) as traffic:
+        for damage in DAMAGE.values():
+            damage(path)
+            wait_until(lambda: service.metric("bayesmilter_reload_failing", file="model") == 1)
+            traffic.let_pass(5)
+            path.write_bytes(whole)
+            wait_until(lambda: service.metric("bayesmilter_reload_failing") == 0)
+    assert not traffic.verdicts().keys() & {None, "error"}
+    assert service.metric("bayesmilter_model_reloads_total", result="failed") >= len(DAMAGE)
+    assert service.log.count("cannot load the model") >= len(DAMAGE)
+
+    DAMAGE["truncated"](path)
+    worker_of(service).kill()
+    assert f"model={model}" in service.wait_for_log(postfix.send(simple()).queue_id)
+    assert "model=starter" not in service.log
+
+
+def test_a_start_with_a_damaged_model_serves_the_starter(service, postfix):
+    DAMAGE["corrupt"](model_path(service.state_dir))
+    service.start()
+    assert "model=starter" in service.wait_for_log(postfix.send(simple()).queue_id)
+    assert service.metric("bayesmilter_reload_failing", file="model") == 1
+
+
+@pytest.fixture
+def small_disk(service):
+    """Moves the state folder to a file system of its own."""
+    disk, saved = service.state_dir, service.state_dir.rename(service.folder / "saved")
+    disk.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m,mode=700", "none", disk], check=True)
+    subprocess.run(["cp", "-a", f"{saved}/.", disk], check=True)
+    yield disk
+    service.stop()
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_the_disk_of_the_state_and_the_log_is_full(service, postfix, small_disk):
+    with (small_disk / "log").open("ab") as log:
+        service.start(stderr=log)
+    with Traffic(postfix) as traffic:
+        subprocess.run(["dd", "if=/dev/zero", f"of={small_disk}/filler", "bs=1M"], capture_output=True)
+        wait_until(lambda: service.metric("bayesmilter_log_lines_dropped_total") > 0)
+        wait_until(lambda: service.metric("bayesmilter_errors_total", kind="journal") > 0)
+        traffic.let_pass()
+        (small_disk / "filler").unlink()
+        for text in ("log lines were dropped", "can write the journal again"):
+            wait_until(lambda text=text: text in (small_disk / "log").read_text(), text)
+    assert not traffic.verdicts().keys() & {None, "error"}
+
+
+def test_the_state_folder_is_read_only(service, postfix, small_disk):
+    subprocess.run(["mount", "-o", "remount,ro", small_disk], check=True)
+    service.start()
+    with Traffic(postfix) as traffic:
+        service.wait_for_log("cannot write the journal")
+        assert service.metric("bayesmilter_errors_total", kind="journal") > 0
+        traffic.let_pass()
+        subprocess.run(["mount", "-o", "remount,rw", small_disk], check=True)
+        service.wait_for_log("can write the journal again")
+    assert not traffic.verdicts().keys() & {None, "error"}
+    assert service.metric("bayesmilter_model_starter") == 0
+
+
+def test_the_logs_reader_stalls(service, postfix):
+    service.program = (
+        sys.executable,
+        "-c",
+        FRAGILE.replace("sys.exit", "judge.log.MAX_QUEUED_LINES = 20; exit"),
+    )
+    reading, writing = os.pipe()
+    fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 4096)
+    service.start(stderr=writing, env=os.environ | {"OPENBLAS_NUM_THREADS": "1"})
+    os.close(writing)
+    lines = []
+    with open(reading) as pipe:
+        reader = threading.Thread(target=lambda: [lines.append(line) for line in pipe])
+        with Traffic(postfix) as traffic:
+            wait_until(lambda: service.metric("bayesmilter_log_lines_dropped_total") > 0)
+            service.reload()
+            wait_until(lambda: service.metric("bayesmilter_config_reloads_total", result="ok") == 1)
+            reader.start()
+            wait_until(lambda: any("log lines were dropped" in line for line in lines))
+        service.stop()
+        reader.join()
+    assert not traffic.verdicts().keys() & {None, "error"}
+    assert traffic.slowest < SLACK_SECONDS
+
+
+def test_descriptors_run_out(service, postfix):
+    worker = worker_of(service.start())
+    with Traffic(postfix) as traffic:
+        worker.rlimit(resource.RLIMIT_NOFILE, (40, 40))
+        hogs = [connect(service.address) for _ in range(40)]
+        service.wait_for_log("out of file descriptors")
+        assert service.metric("bayesmilter_errors_total", kind="descriptors") >= 1
+        assert worker.cpu_percent(0.5) < 50
+        for hog in hogs:
+            hog.close()
+        service.wait_for_log("file descriptors are free again")
+        traffic.let_pass()
+    assert "error" not in traffic.verdicts()
+    assert_recovered(postfix)
+    assert service.metric("bayesmilter_restarts_total") == 0
