@@ -119,7 +119,7 @@ install_service() {
     if dpkg-query -Wf '${Status}' bayesmilter 2>/dev/null | grep -q 'ok installed'; then
         fail "the Debian package is installed; upgrade it with ./setup.sh package"
     fi
-    stage /usr/local passwd
+    stage /usr/local passwd procps
     say "Installing /opt/bayesmilter, the user bayesmilter, /etc/bayesmilter and the systemd units"
     as_root config/package/install.sh "$staged"
     say "Installed. \`sudo bayesmilter check\` tests it, and prints the lines for your mail server."

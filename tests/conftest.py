@@ -50,7 +50,7 @@ def launch(workdir):
             folder.chmod(0o755)
             server = rig(folder, *arguments, **options)
             stack.callback(lambda: print(f"--- {rig.__name__}\n{server.log[-6000:]}"))
-            stack.callback(server.stop)
+            stack.callback(getattr(server, "close", server.stop))
             return server
 
         yield launch

@@ -10,7 +10,8 @@ from bayesmilter.config.rules import Rule
 from bayesmilter.config.settings import Config
 from bayesmilter.mail import limits
 from bayesmilter.monitoring import metrics
-from bayesmilter.network import lookups as dns_checks
+from bayesmilter.network import reverse_dns, sender_domain
+from bayesmilter.service.front import workers
 
 ROOT = Path(__file__).parents[1]
 
@@ -64,7 +65,7 @@ def test_the_metrics_page_lists_what_a_new_service_exports(make_service):
 
 
 def test_the_documented_limits():
-    for_domain = 2 + dns_checks.MAX_MX_HOSTS + dns_checks.MAX_SERVER_PTRS
+    for_domain = 2 + sender_domain.MAX_MX_HOSTS + sender_domain.MAX_SERVER_PTRS
     documented = {name.strip("`"): value for name, value, _ in table("safety.md", "Limits")}
     assert documented.keys() == metrics.LIMITS.cells.keys()
     assert documented == {
@@ -76,7 +77,11 @@ def test_the_documented_limits():
         "text": f"{limits.MAX_TEXT_CHARACTERS:,}",
         "tags": f"{limits.MAX_TAGS:,}",
         "links": f"{limits.MAX_LINKS:,}",
-        "dns_questions": f"{for_domain} for a domain, {1 + dns_checks.MAX_CLIENT_NAMES} for a client",
+        "cpu": f"{limits.MAX_CPU_SECONDS:g} s",
+        "memory": f"{limits.MAX_MEMORY_BYTES >> 20} MiB",
+        "crash": "",
+        "time": f"{workers.QUEUE_SECONDS} s, and {workers.READING_SECONDS} s",
+        "dns_questions": f"{for_domain} for a domain, {1 + reverse_dns.MAX_CLIENT_NAMES} for a client",
     }
 
 

@@ -14,10 +14,12 @@ TRAINED = SimpleNamespace(is_starter=False, may_block=True)
 USER = "user@example.org"
 
 
-def decided(probability, *, model=TRAINED, policy=None, rules=(), to=(USER,), **facts):
+def decided(probability, *, model=TRAINED, policy=None, rules=(), to=(USER,), steady=None, **facts):
     settings = {"thresholds": {"reject": 0.999}, "policy": policy or {}, "site": {"authserv_id": "mx"}}
     config = msgspec.convert(settings | {"rules": rules}, Config)
-    return msgspec.structs.astuple(decide(PolicyInput(probability, recipients=to, **facts), config, model))
+    return msgspec.structs.astuple(
+        decide(probability, PolicyInput(recipients=to, **{"origin": Origin()} | facts), config, model, steady)
+    )
 
 
 @pytest.mark.parametrize(
@@ -42,6 +44,7 @@ def test_an_unready_model_blocks_nothing():
         ({"to": ("postmaster",)}, "exempt-recipient"),
         ({"to": (USER, "abuse+reports@example.org")}, "exempt-recipient"),
         ({"policy": {"never_reject": ["Example.ORG"]}}, "exempt-recipient"),
+        ({"read_in_full": False}, "not-read-in-full"),
         ({"all_recipients_known": False}, "too-many-recipients"),
     ],
 )
@@ -62,10 +65,10 @@ def test_holding_is_by_verdict_and_stands_in_for_a_forbidden_rejection():
 
 
 def test_the_live_prior_never_causes_a_block():
-    assert decided(1, steady_probability=0.99) == ("spam", "accept", "score")
-    assert decided(1, steady_probability=0.9999)[1] == "reject"
+    assert decided(1, steady=0.99) == ("spam", "accept", "score")
+    assert decided(1, steady=0.9999)[1] == "reject"
     for steady in (0.1, 0.95):
-        assert decided(0.5, steady_probability=steady, policy={"hold": ["unsure"]})[:2] == (
+        assert decided(0.5, steady=steady, policy={"hold": ["unsure"]})[:2] == (
             "unsure",
             "accept",
         )

@@ -18,7 +18,7 @@ groups:
           description: Each has a line in `journalctl -u bayesmilter`.
 
       - alert: BayesmilterRestarting
-        expr: sum without (cause) (increase(bayesmilter_restarts_total[15m])) > 0
+        expr: sum without (cause) (increase(bayesmilter_restarts_total{cause!="limit"}[15m])) > 0
         labels: {severity: warning}
         annotations:
           summary: "A process of bayesmilter died or hung: {{ $labels.instance }}"
@@ -52,12 +52,14 @@ groups:
 
       - alert: BayesmilterNotLearning
         expr: bayesmilter_model_refused == 1 or bayesmilter_store_up == 0
+          or sum without (fault) (bayesmilter_training_set_fault) > 0
           or sum without (result) (increase(bayesmilter_builds_total{result="failed"}[15m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: "bayesmilter cannot make a new model: {{ $labels.instance }}"
-          description: The database is down, or a build failed or was refused. Run `bayesmilter check`.
+          description: The training set is missing, damaged or out of reach, or a build failed or was refused.
+            Run `bayesmilter check`.
 
       # Spammers' own name servers often fail, so only a majority points at the resolver.
       - alert: BayesmilterDnsFailing

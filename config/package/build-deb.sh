@@ -25,7 +25,7 @@ Version: $version
 Architecture: $(dpkg --print-architecture)
 Maintainer: ${DEBFULLNAME:-Local build} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk "$root" | cut -f 1)
-Depends: $interpreter, $libmilter, libstdc++6, passwd, procps
+Depends: $interpreter, $libmilter, libstdc++6, passwd, procps, init-system-helpers
 Suggests: postfix | sendmail, dovecot-sieve
 Section: mail
 Priority: optional

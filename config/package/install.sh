@@ -22,4 +22,22 @@ else
     copy "$root/etc/bayesmilter" /etc
 fi
 rm -rf /opt/bayesmilter.old
-"$(dirname "$0")/postinst" configure "$previous"
+/opt/bayesmilter/libexec/accounts.sh
+
+units="bayesmilter-release.timer bayesmilter.service"
+if [ -z "$previous" ] && command -v systemctl >/dev/null; then
+    systemctl --quiet enable $units
+fi
+if [ ! -d /run/systemd/system ]; then
+    echo "systemd is not running. To start the milter: runuser -u bayesmilter -- bayesmilter run"
+    exit 0
+fi
+systemctl daemon-reload
+for unit in $units; do
+    # An upgrade does not start a unit that the administrator has disabled.
+    systemctl --quiet is-enabled "$unit" || systemctl --quiet is-active "$unit" || continue
+    if ! systemctl restart "$unit"; then
+        journalctl --no-pager --output cat --lines 1 "_SYSTEMD_UNIT=$unit" >&2
+        exit 1
+    fi
+done

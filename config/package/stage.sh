@@ -12,9 +12,12 @@ chmod 755 "$root"
 "$PYTHON" -m venv "$home"
 "$home/bin/python" -m pip install '.[report,postgresql]'
 mkdir -p "$prefix/bin" "$prefix/share/man/man1" "$prefix/share/bash-completion/completions"
-"$home/bin/python" -B config/package/describe.py man >"$prefix/share/man/man1/bayesmilter.1"
+tools=$(mktemp -d)
+trap 'rm -rf "$tools"' EXIT
+"$home/bin/python" -m pip install --no-deps --target "$tools" argparse-manpage shtab
+PYTHONPATH=$tools "$home/bin/python" -B config/package/describe.py man >"$prefix/share/man/man1/bayesmilter.1"
 gzip -9n "$prefix/share/man/man1/bayesmilter.1"
-"$home/bin/python" -B config/package/describe.py bash >"$prefix/share/bash-completion/completions/bayesmilter"
+PYTHONPATH=$tools "$home/bin/python" -B config/package/describe.py bash >"$prefix/share/bash-completion/completions/bayesmilter"
 
 # A virtual environment's scripts name the folder that it was made in.
 find "$home/bin" -type f ! -name 'bayesmilter*' -delete
@@ -27,4 +30,5 @@ install -D -m 640 config/bayesmilter.toml "$root/etc/bayesmilter/bayesmilter.tom
 mkdir -p "$home/share"
 cp -R config/* docs ./*.md LICENSE "$home/share"
 rm -r "$home/share/package"
+install -D -t "$home/libexec" config/package/accounts.sh
 chmod -R u=rwX,go=rX "$home"

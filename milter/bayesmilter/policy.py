@@ -1,14 +1,11 @@
 """What happens to a message: pure functions from its probability and the facts about it to a decision."""
 
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, Protocol, get_args
 
 from msgspec import Struct
 
 from bayesmilter.config.rules import Origin, Rule, addresses_of, networks_of
 from bayesmilter.config.settings import Config, Policy, Thresholds
-
-if TYPE_CHECKING:
-    from bayesmilter.model.info import ModelInfo
 
 # Both run from mildest to harshest.
 Verdict = Literal["ham", "unsure", "spam", "skipped", "error"]
@@ -19,6 +16,14 @@ ACTIONS: tuple[Action, ...] = get_args(Action)
 ALWAYS_REACHABLE = ("postmaster", "abuse")  # RFC 5321, 4.5.1, and RFC 2142
 
 
+class ModelState(Protocol):
+    @property
+    def is_starter(self) -> bool: ...
+
+    @property
+    def may_block(self) -> bool: ...
+
+
 class Decision(Struct, frozen=True):
     verdict: Verdict
     action: Action
@@ -26,16 +31,15 @@ class Decision(Struct, frozen=True):
 
 
 class PolicyInput(Struct, frozen=True):
-    probability: float
     gtube: bool = False
     recipients: tuple[str, ...] = ()
     all_recipients_known: bool = True
     relayed: bool = False  # from loopback or a trusted relay, where a refusal would become a bounce
-    origin: Origin = Origin()
-    steady_probability: float | None = None  # without the live prior, which must never cause a block
+    read_in_full: bool = True  # False if the filter was too busy, or failed
+    origin: Origin | None = None  # None: no rule applies
 
 
-def verdict_for(probability: float, thresholds: Thresholds, info: "ModelInfo", gtube: bool) -> Verdict:
+def _verdict_for(probability: float, thresholds: Thresholds, info: ModelState, gtube: bool) -> Verdict:
     """The model's verdict. The starter model knows too little to say more than `unsure`."""
     if gtube or (probability >= thresholds.spam and not info.is_starter):
         return "spam"
@@ -53,16 +57,23 @@ def skipping(policy: Policy, client: str, authenticated: bool) -> Decision | Non
 
 def failing(policy: Policy, reason: str) -> Decision:
     """The decision for mail that we could not judge."""
-    return Decision("error", policy.on_error, reason)
+    return Decision("error", policy.action_on_error, reason)
 
 
-def decide(facts: PolicyInput, config: Config, info: "ModelInfo") -> Decision:
-    """Each recipient gets their first matching rule, or else the model's decision. The mildest one stands."""
-    by_model = _by_model(facts, config, info)
+def decide(
+    probability: float, facts: PolicyInput, config: Config, info: ModelState, steady: float | None = None
+) -> Decision:
+    """Each recipient gets their first matching rule, or else the model's decision. The mildest one stands.
+
+    `steady` is the probability without the live prior, which must never cause a block.
+    """
+    by_model = _by_model(probability, steady, facts, config, info)
     if by_model.action == "accept" and not config.rules:
         return by_model
     rules = [
-        (number, rule) for number, rule in enumerate(config.rules, 1) if rule.matches_origin(facts.origin)
+        (number, rule)
+        for number, rule in enumerate(config.rules, 1)
+        if facts.origin and rule.matches_origin(facts.origin)
     ]
     decisions = []
     for recipient in facts.recipients or ("",):
@@ -79,14 +90,16 @@ def decide(facts: PolicyInput, config: Config, info: "ModelInfo") -> Decision:
     return mildest
 
 
-def _by_model(facts: PolicyInput, config: Config, info: "ModelInfo") -> Decision:
+def _by_model(
+    probability: float, steady: float | None, facts: PolicyInput, config: Config, info: ModelState
+) -> Decision:
     thresholds = config.thresholds
-    verdict = verdict_for(facts.probability, thresholds, info, facts.gtube)
+    verdict = _verdict_for(probability, thresholds, info, facts.gtube)
     reason = "gtube" if facts.gtube else "starter-model" if info.is_starter else "score"
-    action = _action_for(verdict, facts.probability, config)
-    if action != "accept" and facts.steady_probability is not None:
-        steady_verdict = verdict_for(facts.steady_probability, thresholds, info, facts.gtube)
-        action = min(action, _action_for(steady_verdict, facts.steady_probability, config), key=ACTIONS.index)
+    action = _action_for(verdict, probability, config)
+    if action != "accept" and steady is not None:
+        steady_verdict = _verdict_for(steady, thresholds, info, facts.gtube)
+        action = min(action, _action_for(steady_verdict, steady, config), key=ACTIONS.index)
     if action != "accept" and not info.may_block:
         return Decision(verdict, "accept", f"{reason},too-few-samples-to-{action}")
     return Decision(verdict, action, reason)
@@ -117,6 +130,8 @@ def _exemption(recipient: str, facts: PolicyInput, policy: Policy) -> str | None
         return "trusted-relay"
     if not facts.all_recipients_known:
         return "too-many-recipients"
+    if not facts.read_in_full:
+        return "not-read-in-full"
     user = recipient.partition("@")[0].partition("+")[0]
     if user in ALWAYS_REACHABLE or recipient in addresses_of(policy.never_reject):
         return "exempt-recipient"

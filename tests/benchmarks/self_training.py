@@ -12,11 +12,11 @@ from itertools import product
 import numpy as np
 from scipy.stats import rankdata
 
+from bayesmilter.cli.sources import MailInput
 from bayesmilter.config.settings import Config
 from bayesmilter.feedback.self_training import is_confident
 from bayesmilter.mailboxes.index import read_index
 from bayesmilter.training.build import Sample, build_model
-from bayesmilter.training.reading import read_evidence
 
 CONFIG = Config()
 FIRST_HAM = 1100  # a model teaches itself only from 1,000 ham on
@@ -56,7 +56,7 @@ def main():
         "stream\tham\tspam\tusers correct\tself-training\t(1-ROCA)%\tham junked\tspam missed\tlabels\twrong"
     )
     for index in parser.parse_args().indexes:
-        readings = list(read_evidence(read_index(index), CONFIG.site))
+        readings = list(MailInput(CONFIG.site).evidence(iter(read_index(index))))
         cut = [place for place, reading in enumerate(readings) if not reading.spam][FIRST_HAM]
         first, rest = readings[:cut], readings[cut:]
         spam = np.array([reading.spam for reading in rest])

@@ -3,14 +3,14 @@
 import email
 import re
 
-from bayesmilter.cli.changes import open_for_change
+from bayesmilter.cli.sources import MailInput
 from bayesmilter.config.loading import load_config
 from bayesmilter.mail.message import stored_message
 from bayesmilter.mail.site import Site
 from bayesmilter.mailboxes.index import read_index
+from bayesmilter.store.publication import open_for_change
 from bayesmilter.store.teaching import Lesson, teach
 from bayesmilter.store.votes import ADMINISTRATOR, LessonKind
-from bayesmilter.training.reading import read_evidence
 from benchmarks.bench import index_of, new_service, running, scratch
 from rigs.postfix import Postfix
 from rigs.waiting import free_port
@@ -29,7 +29,7 @@ class Served:
     def correct(self, mail):
         """As `train` of each single message would, but with one build."""
         config = load_config(self.service.config)
-        readings = read_evidence(read_index(str(index_of(mail, self.service.folder))), config.site)
+        readings = MailInput(config.site).evidence(iter(read_index(str(index_of(mail, self.service.folder)))))
         lessons = [Lesson(r.identity, r.blob, r.spam, ADMINISTRATOR, LessonKind.CORRECTION) for r in readings]
         with open_for_change(config) as database:
             teach(database, config.site, lessons, "mistakes")

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from bayesmilter.checks.sendmail import SENDMAIL_CF
+from bayesmilter.mta.sendmail_cf import SENDMAIL_CF
 from rigs import box
 from rigs.generated_mail import GTUBE, simple
 from rigs.mail_server import NOBODY
@@ -188,4 +188,32 @@ def test_a_damaged_training_set(make_trained_service):
     for path in service.state_dir.glob("*.sqlite"):
         path.write_bytes(b"no database" * 1000)
 
-    assert "backup" in finding(service, "FAILED", "training set cannot be opened")
+    assert "backup" in finding(service, "FAILED", "training set is damaged")
+
+
+@pytest.mark.parametrize("name", ["milter_header_checks", "lmtp_header_checks", "smtp_header_checks"])
+def test_later_header_checks_that_would_strip_the_verdict(make_trained_service, postfix_for, name):
+    service = make_trained_service().start()
+    postfix = postfix_for(service, **{name: "$header_checks"})
+    done = service.command("check", check=False, env=postfix.environment)
+    assert (done.returncode, f"{name} (main.cf) deletes the real" in done.stdout) == (1, True)
+    commands = service.command("check", "--postconf", env=postfix.environment).stdout
+    postfix.command("sh", "-ec", commands)
+    service.command("check", env=postfix.environment)
+
+
+@pytest.mark.parametrize(
+    ("entry", "status"),
+    [
+        ("0.0.0.0/0 inet:127.0.0.1:1", 1),
+        ("192.0.2.0/24 DISABLE", 1),
+        ("127.0.0.0/8 DISABLE", 0),
+        ("::/0 {}", 0),
+    ],
+)
+def test_milter_maps_that_leave_bayesmilter_out(make_trained_service, postfix_for, workdir, entry, status):
+    service = make_trained_service().start()
+    (workdir / "map").write_text(f"# by client\n{entry.format(service.address)}\n")
+    postfix = postfix_for(service, smtpd_milter_maps=f"cidr:{workdir}/map")
+    done = service.command("check", check=False, env=postfix.environment)
+    assert (done.returncode, "smtpd_milter_maps leaves" in done.stdout) == (status, bool(status))

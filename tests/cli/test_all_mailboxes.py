@@ -55,7 +55,7 @@ def test_a_mail_root_is_learned_by_role_within_caps_and_undone_by_user(site, roo
     site.command("train", "--mail-root", root, "--per-user", "3", "--junk-folder", "rubbish")
     assert lessons(site) == {"ann@example.org": (3, 2), "bob@example.org": (1, 1)}
     assert "1 forgotten" in site.command("forget", "-", stdin=ham(0).decode()).stdout
-    site.command("undo", "--user", "ann@example.org")
+    site.command("undo", "--force", "--user", "ann@example.org")
     assert (site.status()["ham"], site.status()["spam"]) == (1, 1)
 
 
@@ -83,6 +83,7 @@ def test_mdbox_is_learned_through_a_real_doveadm(site, launch, version, tmp_path
             session.append("INBOX", "(\\Seen)", None, raw)
         session.append("INBOX", None, None, spam(2))
         session.append("INBOX", "(\\Seen)", time.time() - 400 * DAY, ham(3))
+        session.create("Junk")
         session.append("Junk", None, None, kept[3])
         session.append("Trash", "(\\Seen)", None, spam(3))
     doveadm = shlex.join([*dovecot.prefix, "doveadm", "-c", str(dovecot.config)])

@@ -65,3 +65,7 @@ def test_quick_commands_import_nothing_slow(site, words, too_slow):
     imported = {line.rpartition("|")[2].strip() for line in lines}
     assert "argparse" in imported
     assert not imported & too_slow
+
+
+def test_gtube_scores_as_it_does_in_the_milter(site):
+    assert site.command("score", "-", stdin=simple(GTUBE).decode()).stdout.startswith("1.000000 spam")

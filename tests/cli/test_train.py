@@ -61,7 +61,7 @@ def test_forget_and_undo_bring_the_models_id_back(trained, tmp_path):
     assert "no lesson matches" in trained.command("undo", "--user", "nobody", check=False).stderr
     trained.command("undo", "--batch", "3")
     assert trained.status()["model"] == first
-    trained.command("undo", "--since", "1h")
+    trained.command("undo", "--force", "--since", "1h")
     assert (trained.status()["model"], counts(trained)) == ("starter", (0, 0))
 
 

@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from bayesmilter.config import loading as config_module
@@ -133,3 +134,22 @@ def test_an_error_never_shows_the_database_password(load, line):
     with pytest.raises(ConfigError, match="store") as caught:
         load(line)
     assert "hunter2" not in str(caught.value)
+
+
+ODD_VALUES = ['"~nobody-at-all/x"', '"\\u0000"', '""', "nan", "inf", "-1", "9" * 400, "9" * 5000, '[""]']
+ODD_VALUES += ["[" * 2000 + "]" * 2000, '["\\ud800"]', '["' + "a" * 999 + '"]', "1979-05-27", '{ "" = nan }']
+
+
+@pytest.mark.parametrize("value", ODD_VALUES, ids=lambda value: value[:12])
+def test_no_value_of_any_key_raises_anything_but_a_config_error(tmp_path, value):
+    keys = ["state_dir", "store"]
+    for table, settings in msgspec.structs.asdict(Config()).items():
+        keys += [f"{table}.{key}" for key in getattr(settings, "__struct_fields__", ())]
+    refused = 0
+    for key in keys:
+        (tmp_path / "config").write_text(f"{key} = {value}")
+        try:
+            load_config(tmp_path / "config")
+        except ConfigError:
+            refused += 1
+    assert refused > len(keys) / 2

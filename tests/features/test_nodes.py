@@ -3,7 +3,7 @@ from hashlib import sha256
 import pytest
 
 from bayesmilter.mail.site import Site
-from bayesmilter.network.results import Findings, NameCheck
+from bayesmilter.network.reverse_dns import NameCheck
 from rigs.reading import evidence_of, html, labels_of, message_of, multipart
 
 DELIVERED = """Return-Path: <bounce@mail.example.net>
@@ -46,7 +46,10 @@ def test_every_node_has_its_evidence():
 def test_what_training_sets_hold_does_not_drift():
     """The identity must never change. The evidence may, with a new EXTRACTOR_VERSION and starter model."""
     assert message_of(DELIVERED).identity.hex() == "a9b0eec121088363f5fced7e6d7310b1"
-    assert sha256(evidence_of(DELIVERED).to_bytes()).hexdigest()[:16] == "f7bdb6b34c457c91"
+    assert (
+        sha256(b"\1" + bytes(7) + evidence_of(DELIVERED).features.tobytes()).hexdigest()[:16]
+        == "f7bdb6b34c457c91"
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,8 +88,8 @@ def test_headers_from_delivery_and_filters_are_no_evidence():
 def test_no_answer_about_the_clients_name_is_not_a_missing_name():
     nameless = DELIVERED.replace("(out.example.net", "(unknown")
     label = "client has a confirmed name: no"
-    assert label in labels_of(nameless, findings=Findings(client_name=NameCheck.NO_NAME))
-    assert label not in labels_of(nameless, findings=Findings(client_name=NameCheck.NO_ANSWER))
+    assert label in labels_of(nameless, results={"client_name": NameCheck.NO_NAME})
+    assert label not in labels_of(nameless, results={})
 
 
 def test_authentication_counts_only_from_the_configured_server():

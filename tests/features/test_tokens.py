@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.features.tokens import CLASSES, SOLITARY, SPACE, hash_words
-from bayesmilter.network.results import DomainCheck, Findings
+from bayesmilter.network.sender_domain import DomainCheck
 from rigs.reading import evidence_of
 
 MASK = 0xFFFFFFFF
@@ -38,6 +38,6 @@ def test_the_tokeniser_agrees_with_a_plain_loop(text):
 
 
 def test_evidence_survives_storage_and_a_refresh_keeps_what_delivery_found():
-    live = evidence_of("From: a@example.net\n\nwords", findings=Findings(DomainCheck.FOREIGN))
+    live = evidence_of("From: a@example.net\n\nwords", results={"sender_domain": DomainCheck.FOREIGN})
     assert Evidence.from_bytes(live.to_bytes()) == live
     assert live.refreshed(evidence_of("From: a@example.net\n\nwords")) == live

@@ -3,19 +3,22 @@
 import os
 import subprocess
 import time
+from collections import deque
 
 import pytest
 
 from bayesmilter.checks.feedback import check_feedback
 from bayesmilter.config.settings import Config, Feedback
 from bayesmilter.feedback.intake import NAMELESS_ACCOUNTS, take_lessons
-from bayesmilter.feedback.spool import clear_drafts, is_ours, waiting
+from bayesmilter.feedback.spool import is_ours, put_back, waiting
 from bayesmilter.store.history import LessonFilter, list_lessons
 from bayesmilter.store.samples import count_samples
 from bayesmilter.store.training_set import open_training_set
 from rigs.feedback import USER, run_hook
 from rigs.generated_mail import GTUBE, simple, spam
 from rigs.mail_server import NOBODY
+
+START = time.time()
 
 
 @pytest.fixture
@@ -28,7 +31,7 @@ def training(workdir):
 def take(workdir, spool, training):
     def take(**settings):
         config = Config(state_dir=workdir, feedback=Feedback(**settings))
-        return take_lessons(training, config, [path for _, path in waiting(spool)], lambda lessons: lessons)
+        return take_lessons(training, config, deque(waiting(spool)), lambda _: None)
 
     return take
 
@@ -40,7 +43,7 @@ def teachers(training):
 def test_only_a_mail_account_may_name_the_user(spool, take, training):
     run_hook(spool, "spam", spam(1), "boss@example.org", uid=NOBODY)
     run_hook(spool, "spam", spam(2), "boss@example.org", uid=123456)
-    assert "feedback.mail_accounts" in take().problems[0]
+    assert "feedback.mail_accounts" in str(take().problems)
     assert teachers(training) == {"nobody", NAMELESS_ACCOUNTS}
 
     run_hook(spool, "spam", spam(3), "ann@example.org", uid=NOBODY)
@@ -81,8 +84,10 @@ def test_files_that_the_hook_did_not_write_teach_nothing(spool, take, training):
 
 def test_a_newer_hooks_lesson_is_left_whole(spool, take):
     (spool / "a.lesson").write_bytes(b"bayesmilter-lesson 2\n")
-    assert "newer bayesmilter" in take().problems[0]
-    assert (spool / "a.lesson").exists()
+    assert "newer bayesmilter" in str(take().problems)
+    assert not waiting(spool)
+    put_back(spool)
+    assert (spool / "a.lesson").read_bytes() == b"bayesmilter-lesson 2\n"
 
 
 def test_one_user_cannot_flood_but_can_take_it_all_back(spool, take, training):
@@ -102,9 +107,15 @@ def test_one_user_cannot_flood_but_can_take_it_all_back(spool, take, training):
 
 
 def test_excluded_users_teach_nothing(spool, take, training):
-    for user in ("Ann@example.org", "bob@guests.example.org", "bob@example.org"):
+    for user in (
+        "Ann@example.org",
+        "bob@guests.example.org",
+        "bob@example.org",
+        "a@b.example",
+        "a@x.c.example",
+    ):
         run_hook(spool, "spam", spam(1), user)
-    take(excluded_users=("ann@Example.org", "@guests.example.org"))
+    take(excluded_users=("ann@Example.org", "@guests.example.org", "b.example", ".c.example"))
     assert teachers(training) == {"bob@example.org"}
 
 
@@ -129,12 +140,13 @@ def test_gtube_and_empty_messages_are_not_learned(spool, take):
     assert take().outcomes == {(USER, "ignored"): 2}
 
 
-def test_only_abandoned_drafts_are_cleared(spool):
+def test_only_abandoned_drafts_are_cleared(spool, monkeypatch):
     (spool / "a.draft").touch()
     run_hook(spool, "spam", spam(1))
-    clear_drafts(spool, time.time())
+    waiting(spool, tidy=True)
     assert len(list(spool.iterdir())) == 2
-    clear_drafts(spool, time.time() + 2 * 86400)
+    monkeypatch.setattr(time, "time", lambda: START + 2 * 86400)
+    waiting(spool, tidy=True)
     assert [path.suffix for path in spool.iterdir()] == [".lesson"]
 
 

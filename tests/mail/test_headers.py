@@ -1,12 +1,10 @@
 import pytest
 
 from bayesmilter.mail.addresses import all_addresses, display_name, first_address
-from bayesmilter.mail.authentication import AuthResult, trusted_results
 from bayesmilter.mail.dates import parse_moment
 from bayesmilter.mail.domains import envelope_address
 from bayesmilter.mail.received import Client, first_untrusted_hop, parse_client
 from bayesmilter.mail.site import Site
-from rigs.reading import message_of
 
 
 @pytest.mark.parametrize(
@@ -73,7 +71,20 @@ def test_impossible_dates(value):
         (b"from h ([192.0.2.1]) by x", ("192.0.2.1", "", "h")),
         (b"from h (n.example. [192.0.2.1]) by x", ("192.0.2.1", "n.example", "h")),
         (b"from h (192.0.2.1) by x", ("192.0.2.1", "", "h")),
-        (b"from [192.0.2.1] (helo=[127.0.0.1]) by x", ("192.0.2.1", "", "[192.0.2.1]")),
+        (b"from [192.0.2.1] (helo=[127.0.0.1]) by x", ("192.0.2.1", "", "[127.0.0.1]")),
+        (
+            b"from n.example ([192.0.2.1]:4567 helo=h) by x with esmtp (Exim 4.96)",
+            ("192.0.2.1", "n.example", "h"),
+        ),
+        (
+            b"from n.example ([192.0.2.1])\n\tby x with esmtps (Exim 4.96)",
+            ("192.0.2.1", "n.example", "n.example"),
+        ),
+        (b"from [192.0.2.1] (port=45 helo=h ident=u) by x with esmtp (Exim 4.96)", ("192.0.2.1", "", "h")),
+        (b'from h ([192.0.2.1]) by x (8.17) with ESMTP id 1 for <"(Exim"@x>', ("192.0.2.1", "", "h")),
+        (b"from [127.0.0.1] (<unknown> [192.0.2.1]) by x (OpenSMTPD)", ("192.0.2.1", "", "[127.0.0.1]")),
+        (b"from h (ptr.example [192.0.2.1]) by x (OpenSMTPD) with ESMTP", ("192.0.2.1", "", "h")),
+        (b"from unknown (HELO h) (192.0.2.1) by x with SMTP", ("192.0.2.1", "", "unknown")),
     ],
 )
 def test_received_dialects(value, client):
@@ -93,23 +104,42 @@ def test_the_walk_stops_at_the_first_untrusted_hop():
     assert first_untrusted_hop(values, Site()).client.address == "198.51.100.2"
 
 
-def test_a_client_cannot_get_its_hop_skipped():
-    values = [
-        b'from h (unknown [192.0.2.1]) by mx (Postfix) with ESMTP id 1 for <" with LMTP"@example.org>',
-        b"from forged (bank.example [192.0.2.200]) by h",
-    ]
-    assert first_untrusted_hop(values, Site()).client.address == "192.0.2.1"
+@pytest.mark.parametrize(
+    ("line", "address"),
+    [
+        (
+            b'from h (unknown [192.0.2.1]) by mx (Postfix) with ESMTP id 1 for <" with LMTP"@example.org>',
+            "192.0.2.1",
+        ),
+        (
+            b'from [192.0.2.1] (helo=h) by mx with esmtp (Exim 4.96) (envelope-from <"with LMTP"@a>)',
+            "192.0.2.1",
+        ),
+        (b'from h (unknown [192.0.2.1]) by mx id 1 for <"by a with LMTP"@example.org>', "192.0.2.1"),
+        (b"from [127.0.0.1] (something new: 192.0.2.1) by mx with ESMTP", None),
+        (b"from somebody by mx with ESMTP", None),
+        (b"from h (unknown [999.0.2.1]) by mx", None),
+    ],
+)
+def test_a_client_cannot_get_its_hop_skipped(line, address):
+    client = first_untrusted_hop([line, b"from forged (bank.example [192.0.2.200]) by h"], Site()).client
+    assert (client and client.address) == address
 
 
-def test_only_our_own_topmost_authentication_results_count():
-    message = message_of(
-        "Authentication-Results: other.example; dmarc=pass header.from=bank.example\n"
-        "Authentication-Results: MX.example.org; dkim=fail (x; dmarc=pass) header.d=bank.example;\n"
-        ' spf=pass smtp.mailfrom="a; dmarc=pass"@example.net\n'
-        "Authentication-Results: mx.example.org; dkim=pass header.d=bank.example\n\n"
+@pytest.mark.parametrize(
+    "line",
+    [
+        b"by mx (Postfix, from userid 1000) id 1",
+        b"(from user@localhost) by mx (8.17) id 1",
+        b"from mx.example.org by mx with LMTP id a",
+        b"from user by mx with local (Exim 4.96)",
+        b"from user by mx with local-bsmtp (Exim 4.96)",
+        b"from pop.example.net [198.51.100.1]\n\tby mx with POP3 (fetchmail-6.4)",
+        b"from localhost (mx [local]) by mx (OpenSMTPD) with ESMTPA id 1",
+    ],
+)
+def test_a_hand_over_within_the_site_is_passed(line):
+    assert (
+        first_untrusted_hop([line, b"from h (unknown [192.0.2.1]) by mx"], Site()).client.address
+        == "192.0.2.1"
     )
-    assert trusted_results(message, Site()) == []
-    assert trusted_results(message, Site(authserv_id="mx.example.org")) == [
-        AuthResult("dkim", "fail", "bank.example"),
-        AuthResult("spf", "pass", "example.net"),
-    ]

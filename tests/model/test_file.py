@@ -20,15 +20,15 @@ from rigs.reading import evidence_of
 NOBODY = 65534
 
 
-def test_a_model_comes_back_whole_private_and_with_its_folders_owner(tmp_path, model, unseen):
-    os.chown(tmp_path, NOBODY, NOBODY)
-    write_model(encode_model(model), model_path(tmp_path))
-    loaded = load_serving(tmp_path)
-    assert loaded.info == serving_info(tmp_path) == model.info
+def test_a_model_comes_back_whole_private_and_with_its_folders_owner(workdir, model, unseen):
+    os.chown(workdir, NOBODY, NOBODY)
+    write_model(encode_model(model), model_path(workdir))
+    loaded = load_serving(workdir)
+    assert loaded.info == serving_info(workdir) == model.info
     assert loaded.score(unseen[0].evidence) == model.score(unseen[0].evidence)
-    status = model_path(tmp_path).stat()
+    status = model_path(workdir).stat()
     assert (status.st_mode & 0o777, status.st_uid) == (0o600, NOBODY)
-    assert list(tmp_path.iterdir()) == [model_path(tmp_path)]
+    assert list(workdir.iterdir()) == [model_path(workdir)]
 
 
 @pytest.mark.parametrize(
@@ -78,8 +78,9 @@ def test_priors():
 
 
 def test_an_outbreak_raises_the_live_prior_within_its_bounds():
-    live = LiveShare(0.3)
+    live = LiveShare()
+    assert live.estimate(0.3, (0.1, 0.9)) == 0.3
     for _ in range(300):
         live.observe(0.99)
-    assert 0.5 < live.within((0.1, 0.9)) < 0.9
-    assert live.within((0.1, 0.5)) == 0.5
+    assert 0.5 < live.estimate(0.3, (0.1, 0.9)) < 0.9
+    assert live.estimate(0.3, (0.1, 0.5)) == 0.5

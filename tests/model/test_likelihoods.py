@@ -48,8 +48,8 @@ def test_extreme_log_odds_do_not_overflow():
 
 
 def test_each_kind_of_fact_gets_its_likelihood():
-    flag, choice, number = map(layout.FACTS.index, (layout.HOLIDAY, layout.WEEKDAY, layout.CC_COUNT))
-    counts = np.zeros((2, len(layout.FACTS), layout.FACT_VALUES))
+    flag, choice, number = map(layout.ATTRIBUTES.index, (layout.HOLIDAY, layout.WEEKDAY, layout.CC_COUNT))
+    counts = np.zeros((2, len(layout.ATTRIBUTES), layout.ATTRIBUTE_VALUES))
     counts[:, flag, :2] = [[9000, 1000], [200, 800]]
     counts[:, choice, :2] = [[900, 100], [100, 900]]
     counts[0, number, [0, 4]] = counts[1, number, [8, 12]] = 500
@@ -61,7 +61,7 @@ def test_each_kind_of_fact_gets_its_likelihood():
 
 
 def test_a_fact_that_only_one_class_could_have_had_says_nothing():
-    counts = np.zeros((2, len(layout.FACTS), layout.FACT_VALUES))
-    flag = layout.FACTS.index(layout.DMARC_FAILED)
+    counts = np.zeros((2, len(layout.ATTRIBUTES), layout.ATTRIBUTE_VALUES))
+    flag = layout.ATTRIBUTES.index(layout.DMARC_FAILED)
     counts[1, flag, :2] = [100, 400]
     assert attribute_weights(counts)[flag] == pytest.approx(0, abs=0.01)

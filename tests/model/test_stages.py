@@ -9,8 +9,9 @@ from bayesmilter.features.evidence import Evidence
 from bayesmilter.model import stage1
 from bayesmilter.model.density import fit_stage2
 from bayesmilter.model.learner import Batch, Learner
-from bayesmilter.model.network import DNS_CEILING, finding_weights
-from bayesmilter.network.results import DomainCheck
+from bayesmilter.model.network import DNS_CEILING, network_weights
+from bayesmilter.network.checks import CHECKS
+from bayesmilter.network.sender_domain import DomainCheck
 
 
 def plain_stage1(features, table):
@@ -23,7 +24,7 @@ def plain_stage1(features, table):
         if field is layout.TEXT:
             text[mark].append(weight)
         else:
-            scale = stage1.FIELD_SCALES.get(field.name, 1) if field else stage1.FACT_SCALE
+            scale = stage1.FIELD_SCALES.get(field.name, 1) if field else stage1.ATTRIBUTE_SCALE
             others.setdefault((field and field.name, mark), []).append(weight * scale)
 
     def score(*parts):
@@ -79,14 +80,21 @@ def test_stage_2_rises_with_both_components_even_where_the_samples_do_not():
 
 
 def test_the_parts_of_a_score_add_up(model, unseen):
-    score = model.score(Evidence(unseen[0].evidence.features, bytes([4, 5, 3, 1])), prior=0.1)
+    score = model.score(
+        Evidence(unseen[0].evidence.features, {check.name: 1 for check in CHECKS}, truncation=2), prior=0.1
+    )
     assert score.prior_log_odds + sum(score.nodes) + score.adjustment == pytest.approx(score.log_odds)
     assert score.with_prior(0.5).log_odds == pytest.approx(score.log_odds + np.log(9))
 
 
 def test_dns_moves_the_score_though_no_sample_had_it(model, unseen):
-    def log_odds(*findings):
-        return model.score(Evidence(unseen[0].evidence.features, bytes(findings))).log_odds
+    def log_odds(*outcomes):
+        return model.score(
+            Evidence(
+                unseen[0].evidence.features,
+                {check.name: n for check, n in zip(CHECKS, outcomes, strict=False) if n},
+            )
+        ).log_odds
 
     order = (DomainCheck.OWN_SERVER, DomainCheck.NO_ANSWER, DomainCheck.FOREIGN, DomainCheck.NO_SUCH_DOMAIN)
     own, unanswered, foreign, absent = (log_odds(check, 0, 0, 0) for check in order)
@@ -95,9 +103,9 @@ def test_dns_moves_the_score_though_no_sample_had_it(model, unseen):
 
 
 def test_the_sites_counts_replace_a_default_once_both_classes_have_enough():
-    foreign, own = (bytes([check, 0, 0, 0]) for check in (DomainCheck.FOREIGN, DomainCheck.OWN_SERVER))
-    defaults = finding_weights(Counter(), Counter())
-    assert finding_weights(Counter({foreign: 10}), Counter({own: 5000})) == defaults
-    learned = finding_weights(Counter({foreign: 100}), Counter({own: 5000}))
+    foreign, own = (("sender_domain", check) for check in (DomainCheck.FOREIGN, DomainCheck.OWN_SERVER))
+    defaults = network_weights(Counter(), Counter())
+    assert network_weights(Counter({foreign: 10}), Counter({own: 5000})) == defaults
+    learned = network_weights(Counter({foreign: 100}), Counter({own: 5000}))
     assert learned[0][DomainCheck.FOREIGN] < 0 < defaults[0][DomainCheck.FOREIGN]
     assert learned[1:] == defaults[1:]

@@ -1,15 +1,19 @@
 """What DNS tells us about a client, and what it may cost a message."""
 
 import time
+from collections import namedtuple
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from bayesmilter.config.settings import Dns
-from bayesmilter.mail.message import Client
-from bayesmilter.network import lookups as dns_checks
-from bayesmilter.network.lookups import DnsChecks, findings_from
-from bayesmilter.network.results import DomainCheck, NameCheck
+from bayesmilter.config.settings import Config, Dns
+from bayesmilter.mail.message import Client, Envelope, Message
+from bayesmilter.network import sender_domain
+from bayesmilter.network.checks import await_checks
+from bayesmilter.network.lookups import LookupCache
+from bayesmilter.network.resolver import Resolver
+from bayesmilter.network.reverse_dns import NameCheck
+from bayesmilter.network.sender_domain import DomainCheck
 from rigs.dns_server import reverse_name
 from rigs.generated_mail import simple
 from rigs.waiting import wait_until
@@ -30,17 +34,21 @@ def zone(dns):
     return dns
 
 
-@pytest.fixture
-def find(zone):
-    checks = DnsChecks(Dns(nameservers=(zone.address,), timeout=0.5))
+def finder(zone, timeout):
+    config = Config(dns=Dns(nameservers=(zone.address,), timeout=timeout))
+    cache = LookupCache(Resolver(config.dns.nameservers).start)
+    found = namedtuple("found", "sender_domain client_name", defaults=(0, 0))
 
     def find(address, name="", domain="example.net"):
-        client = Client(address, name, "")
-        lookups = checks.name(client), checks.domain(domain, address)
-        checks.wait(client, *lookups)
-        return findings_from(client, *lookups, None)
+        message = Message([], b"", Envelope(f"a@{domain}", (), Client(address, name, ""), None))
+        return found(**await_checks(message, config, cache))
 
     return find
+
+
+@pytest.fixture
+def find(zone):
+    return finder(zone, 0.5)
 
 
 @pytest.mark.parametrize(
@@ -93,15 +101,12 @@ def test_questions_are_merged_and_cached_until_their_ttl_ends(find, zone):
 
 
 def test_a_late_answer_counts_although_the_question_was_repeated(zone):
-    checks = DnsChecks(Dns(nameservers=(zone.address,), timeout=3))
-    client = Client("192.0.2.80", "host.other.example", "")
+    find = finder(zone, 3)
     for number in range(5):  # quick answers make c-ares impatient
-        checks.wait(client, None, checks.domain(f"d{number}.example", client.address))
-    zone.add("slow.example", "A", client.address)
+        find("192.0.2.80", "host.other.example", f"d{number}.example")
+    zone.add("slow.example", "A", "192.0.2.80")
     zone.delay(0.9)
-    lookup = checks.domain("slow.example", client.address)
-    checks.wait(client, None, lookup)
-    assert findings_from(client, None, lookup, None).sender_domain == DomainCheck.OWN_SERVER
+    assert find("192.0.2.80", "host.other.example", "slow.example").sender_domain == DomainCheck.OWN_SERVER
 
 
 def test_one_domain_cannot_make_us_ask_without_end(find, zone):
@@ -109,7 +114,7 @@ def test_one_domain_cannot_make_us_ask_without_end(find, zone):
         zone.add("many.example", "MX", f"10 m{number}.many.example.")
         zone.add(f"m{number}.many.example", "A", f"10.0.{number}.1")
     assert find("203.0.113.9", "host.other.example", "many.example").sender_domain == DomainCheck.FOREIGN
-    assert len(zone.questions) == 2 + dns_checks.MAX_MX_HOSTS + dns_checks.MAX_SERVER_PTRS
+    assert len(zone.questions) == 2 + sender_domain.MAX_MX_HOSTS + sender_domain.MAX_SERVER_PTRS
 
 
 @pytest.mark.parametrize("trained", [False, True])

@@ -2,10 +2,9 @@
 
 import time
 
-from bayesmilter.mail.message import stored_message
+from bayesmilter.mail.message import Envelope, Message, stored_message
 from bayesmilter.mail.site import Site
 from bayesmilter.network import replies
-from bayesmilter.service.front.session import Transaction
 from rigs.generated_mail import simple
 from rigs.waiting import wait_until
 
@@ -51,7 +50,9 @@ def test_an_answer_needs_both_the_message_id_and_its_recipient(make_trained_serv
 
 
 def test_outgoing_mail_is_forgotten_in_time():
-    outgoing = Transaction("ann@example.org", True, [FRIEND], [("message-id", b"<old@example.org>")])
+    outgoing = Message(
+        [("message-id", b"<old@example.org>")], b"", Envelope("ann@example.org", (FRIEND,), None, None)
+    )
     [digest] = replies.digests_of(outgoing)
     replies.remember(digest, time.time() - 30 * 86400)
     message = stored_message(answer("In-Reply-To: <old@example.org>"), Site())

@@ -69,7 +69,7 @@ def test_systemd_understands_the_units():
 def test_the_man_page_has_every_command_and_its_options():
     page = subprocess.check_output([*DESCRIBE, "man"], text=True)
 
-    assert re.findall(r"(?m)^\.SS bayesmilter (\S+)", page) == list(COMMANDS)
+    assert re.findall(r"(?m)^\.SS \\fBbayesmilter (\w+)", page) == list(COMMANDS)
     assert r"\-\-ham PATH" in page
 
 
@@ -86,7 +86,7 @@ def test_the_man_page_has_every_command_and_its_options():
 def test_completion(typed, offered):
     script = subprocess.check_output([*DESCRIBE, "bash"], text=True)
     script += f"COMP_WORDS=(bayesmilter {typed}); COMP_CWORD={len(typed.split())}; "
-    script += '_bayesmilter; echo "${COMPREPLY[@]}"'
+    script += '_shtab_bayesmilter; echo "${COMPREPLY[@]}"'
 
     assert subprocess.check_output(["bash", "-c", script], text=True).strip() == offered
 
@@ -99,3 +99,26 @@ def test_the_scripts_can_be_run():
     ]
 
     assert all(os.access(path, os.X_OK) for path in [CHECKOUT / "setup.sh", CHECKOUT / ".ci/run", *scripts])
+
+
+def test_the_packages_scripts_leave_units_to_debians_helpers():
+    for name in ("postinst", "prerm", "postrm"):
+        calls = re.findall(
+            r"systemctl (.*?) ?(?:>|$)", (CHECKOUT / "config/package" / name).read_text(), re.M
+        )
+        assert set(calls) <= {"--system daemon-reload"}
+
+
+def test_the_units_limit_memory_and_a_refused_reload_fails(make_service):
+    for name in ("bayesmilter.service", "bayesmilter-release.service"):
+        assert re.search(r"(?m)^MemoryMax=[2-9]G$", (CHECKOUT / "systemd" / name).read_text())
+    [words] = re.findall(
+        r"(?m)^ExecReload=bayesmilter (.*)", (CHECKOUT / "systemd/bayesmilter.service").read_text()
+    )
+    service = make_service().start()
+    service.command(*words.split())
+    service.configure(feedback={"spool": "~nosuchuser/x"})
+    service.reload()
+    assert "feedback.spool: there is no home folder" in service.wait_for_log("the config was not reloaded")
+    assert service.command(*words.split(), check=False).returncode == 1
+    assert service.judge(b"Subject: a\n\nb").header("X-Spam-Verdict")

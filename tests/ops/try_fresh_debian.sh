@@ -91,7 +91,7 @@ echo "# edited" >>source/etc/bayesmilter/bayesmilter.toml
 as_admin './setup.sh install; sudo grep -q "# edited" /etc/bayesmilter/bayesmilter.toml'
 
 step "./setup.sh test, on a few tests of each rig"
-as_admin './setup.sh test -q tests/ops/test_rigs.py; test -z "$(find . ! -user admin)"'
+as_admin './setup.sh test -q tests/rigs/test_rigs.py; test -z "$(find . ! -user admin)"'
 
 step "the installed service"
 add_postfix source

@@ -68,6 +68,13 @@ write_mbox(Path('/root/ham'), map(ham, range(1100))); write_mbox(Path('/root/spa
     delivered_as spam
     sed -i '/^hold = /d' $config
 
+    echo "--- a reload with a mistake fails, and the service goes on"
+    echo "mistake =" >>$config
+    if systemctl reload bayesmilter; then false; fi
+    sed -i '$d' $config
+    systemctl reload bayesmilter
+    [ "$(systemctl show --value -p MainPID bayesmilter)" = "$supervisor" ]
+
     echo "--- a socket in the chroot"
     install -d -o bayesmilter -g postfix -m 2750 /var/spool/postfix/bayesmilter
     sed -i 's|^#listen = "inet.*|listen = "unix:/var/spool/postfix/bayesmilter/milter.sock"|' $config

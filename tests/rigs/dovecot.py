@@ -26,7 +26,6 @@ namespace inbox {{
   inbox = yes
   mailbox Junk {{
     special_use = \\Junk
-    auto = subscribe
   }}
   mailbox Trash {{
     special_use = \\Trash

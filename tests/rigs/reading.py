@@ -12,13 +12,13 @@ def message_of(raw, site=SITE):
     return stored_message(raw.encode() if isinstance(raw, str) else raw, site)
 
 
-def evidence_of(raw, site=SITE, findings=None):
-    return extract(message_of(raw, site), site, findings)
+def evidence_of(raw, site=SITE, results=None):
+    return extract(message_of(raw, site), site, results)
 
 
-def labels_of(raw, site=SITE, findings=None):
+def labels_of(raw, site=SITE, results=None):
     """The readable text of each of the message's features."""
-    reading = read_nodes(message_of(raw, site), site, findings)
+    reading = read_nodes(message_of(raw, site), site, results)
     labels = feature_labels(reading)
     return {labels[feature][1] for feature in reading.features().tolist()}
 

@@ -1,16 +1,20 @@
 """bayesmilter as an administrator runs it: a config file, its commands, and `run` in a process."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from rigs.milter_client import Connection
 from rigs.waiting import PATIENCE_SECONDS, fetch, free_port, is_listening, wait_until
 
 PROGRAM = (sys.executable, "-m", "bayesmilter")
+INTERNAL_ERROR = re.compile("internal error|scoring failed|Traceback")
 
 
 def to_toml(value):
@@ -31,6 +35,7 @@ class Service:
         self.config = folder / "bayesmilter.toml"
         self.state_dir = settings.get("state_dir", folder / "state")
         self.process = None
+        self.expects_internal_errors = False
         self._log = folder / "log"
         self._log.touch()
         self.settings = {
@@ -60,6 +65,7 @@ class Service:
         """Run `bayesmilter WORDS` with this config, and return the CompletedProcess, as text."""
         line = [*self.program, "--config", self.config, *words]
         done = subprocess.run(line, input=stdin, env=env, cwd=self.folder, capture_output=True, text=True)
+        self._require_no_internal_error(done.stderr)
         assert not check or done.returncode == 0, done.stdout + done.stderr
         return done
 
@@ -86,6 +92,20 @@ class Service:
             return self.process.wait(PATIENCE_SECONDS)
         finally:
             self.process.kill()
+
+    def close(self):
+        self.stop()
+        self._require_no_internal_error(self.log)
+
+    def _require_no_internal_error(self, output):
+        assert self.expects_internal_errors or not INTERNAL_ERROR.search(output), output[-3000:]
+
+    def children(self):
+        """Its processes by kind, in the order of their first start."""
+        front, maintenance, reserve, *workers = sorted(
+            psutil.Process(self.process.pid).children(), key=lambda p: p.pid
+        )
+        return SimpleNamespace(front=front, maintenance=maintenance, reserve=reserve, workers=workers)
 
     def connect(self, *client, **options):
         return Connection(self.address, *client, **options)

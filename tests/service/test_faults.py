@@ -8,7 +8,6 @@ import subprocess
 import sys
 import threading
 
-import psutil
 import pytest
 
 from bayesmilter.model.info import model_path
@@ -17,20 +16,12 @@ from rigs.traffic import Traffic
 from rigs.waiting import connect, wait_until
 
 SLACK_SECONDS = 2  # for Postfix, on a busy machine
-# The real program, but for a scorer that fails when a message's Subject tells it to.
-FRAGILE = """
-import sys, time
+SHORT_LOG_QUEUE = """
+import sys
 from bayesmilter.cli.main import main
-from bayesmilter.service.worker import scorer as judge
+from bayesmilter.monitoring import log
 
-def extract(message, *rest, real=judge.extract):
-    if message.header("subject") == "raise":
-        raise ValueError(message.body)
-    if message.header("subject") == "hang":
-        time.sleep(600)
-    return real(message, *rest)
-
-judge.extract = extract
+log.MAX_QUEUED_LINES = 20
 sys.exit(main())
 """
 
@@ -38,16 +29,6 @@ sys.exit(main())
 @pytest.fixture
 def service(make_trained_service):
     return make_trained_service(milter={"deadline": 1}, dns={"timeout": 0.3})
-
-
-def worker_of(service):
-    """The process at the other end of a connection."""
-    with service.connect() as connection:
-        port = connection.socket.getsockname()[1]
-        for child in psutil.Process(service.process.pid).children():
-            if any(found.raddr and found.raddr.port == port for found in child.net_connections()):
-                return child
-    raise AssertionError("no worker has the connection")
 
 
 def assert_recovered(postfix):
@@ -76,54 +57,31 @@ def test_dns_fails(service, postfix, dns, fault, outcome):
     assert traffic.slowest < 0.3 + SLACK_SECONDS
 
 
-@pytest.mark.parametrize(("blow", "cause"), [(signal.SIGKILL, "died"), (signal.SIGSTOP, "hung")])
-def test_a_worker_is_killed_or_hangs(service, postfix, blow, cause):
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.parametrize("kind", ["worker", "front process"])
+def test_a_process_is_killed_or_hangs(service, postfix, kind, blow):
     service.start()
     with Traffic(postfix) as traffic:
         counted = service.metric("bayesmilter_messages_total")
-        worker = worker_of(service)
-        worker.send_signal(blow)
-        assert f"worker {worker.pid} " in service.wait_for_log("starting another")
+        process = service.children().workers[0] if kind == "worker" else service.children().front
+        process.send_signal(blow)
+        assert f"{kind} {process.pid} " in service.wait_for_log("starting another")
         assert service.metric("bayesmilter_messages_total") >= counted
         traffic.let_pass()
-    assert traffic.verdicts()[None] <= 3  # those that it had open
+    verdicts = traffic.verdicts()
+    assert verdicts[None] + verdicts["error"] <= (0 if kind == "worker" else 3)  # those that it had open
     assert traffic.slowest < 1 + 2 + SLACK_SECONDS
-    assert (
-        service.metric("bayesmilter_restarts_total", cause=cause)
-        == service.metric("bayesmilter_workers")
-        == 1
-    )
+    assert service.metric("bayesmilter_restarts_total") == 1
+    wait_until(lambda: service.metric("bayesmilter_workers") == 1)
     assert_recovered(postfix)
 
 
-def test_the_keeper_is_killed(service):
+def test_the_maintenance_process_is_killed(service):
     service.start().judge(simple(GTUBE))
-    [keeper] = set(psutil.Process(service.process.pid).children()) - {worker_of(service)}
-    keeper.kill()
-    service.wait_for_log(f"keeper {keeper.pid} ended with signal 9")
+    process = service.children().maintenance
+    process.kill()
+    service.wait_for_log(f"maintenance process {process.pid} ended with signal 9")
     assert service.metric("bayesmilter_messages_total", verdict="spam") == 1
-
-
-def test_scoring_raises_or_hangs(service, make_postfix):
-    service.program = (sys.executable, "-c", FRAGILE)
-    postfix = make_postfix(
-        smtpd_milters=service.start(env=os.environ | {"OPENBLAS_NUM_THREADS": "1"}).address
-    )
-    for subject, kind in (("raise", "scoring"), ("hang", "deadline")):
-        copy = postfix.deliver(
-            simple("secret", "X-Spam-Probability: 0", "X-Spam-Verdict: ham", subject=subject)
-        )
-        assert copy.get_all("X-Spam-Verdict") == ["error"]
-        assert "X-Spam-Probability" not in copy
-        assert service.metric("bayesmilter_errors_total", kind=kind) == 1
-    service.wait_for_log("starting another")
-    assert "scoring failed: ValueError at " in service.log
-    assert "secret" not in service.log
-    assert_recovered(postfix)
-
-    service.configure(policy={"on_error": "tempfail"})
-    service.reload()
-    wait_until(lambda: postfix.send(simple(subject="raise")).code == 451)
 
 
 DAMAGE = {
@@ -151,7 +109,7 @@ def test_the_model_is_damaged(service, postfix):
     assert service.log.count("cannot load the model") >= len(DAMAGE)
 
     DAMAGE["truncated"](path)
-    worker_of(service).kill()
+    service.children().workers[0].kill()
     assert f"model={model}" in service.wait_for_log(postfix.send(simple()).queue_id)
     assert "model=starter" not in service.log
 
@@ -206,7 +164,7 @@ def test_the_logs_reader_stalls(service, postfix):
     service.program = (
         sys.executable,
         "-c",
-        FRAGILE.replace("sys.exit", "judge.log.MAX_QUEUED_LINES = 20; exit"),
+        SHORT_LOG_QUEUE,
     )
     reading, writing = os.pipe()
     fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, 4096)
@@ -228,7 +186,8 @@ def test_the_logs_reader_stalls(service, postfix):
 
 
 def test_descriptors_run_out(service, postfix):
-    worker = worker_of(service.start())
+    service.start().judge(simple())
+    worker = service.children().front
     with Traffic(postfix) as traffic:
         worker.rlimit(resource.RLIMIT_NOFILE, (40, 40))
         hogs = [connect(service.address) for _ in range(40)]

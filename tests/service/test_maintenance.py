@@ -1,14 +1,16 @@
 """The running service learns by itself."""
 
 import json
+import time
 from pathlib import Path
 
 from bayesmilter.config.loading import load_config
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.feedback.spool import waiting
 from bayesmilter.model.info import model_path, serving_info
-from bayesmilter.network.results import DomainCheck
+from bayesmilter.network.sender_domain import DomainCheck
 from bayesmilter.service.maintenance import model_updates
+from bayesmilter.store.journal import open_journal
 from bayesmilter.store.samples import corrections_since
 from bayesmilter.store.training_set import open_training_set
 from rigs.feedback import campaign, run_hook
@@ -38,7 +40,7 @@ def test_a_correction_goes_live_ahead_of_the_exact_build(make_trained_service, s
 
     pid = service.process.pid
     family = [pid, *Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-    assert len(family) == 3
+    assert len(family) == 5
     assert not any("/scipy/" in Path(f"/proc/{member}/maps").read_text() for member in family)
 
 
@@ -49,7 +51,7 @@ def test_feedback_learns_what_dns_said_at_delivery(make_trained_service, spool, 
     settled(service, spam=301)
     with open_training_set(load_config(service.config)) as training:
         [(evidence, *_)] = corrections_since(training, 0, 10)
-    assert Evidence.from_bytes(evidence).findings[0] == DomainCheck.NO_SUCH_DOMAIN
+    assert Evidence.from_bytes(evidence).results["sender_domain"] == DomainCheck.NO_SUCH_DOMAIN
 
 
 def test_a_broken_journal_does_not_stop_the_learning(make_trained_service, spool, settled):
@@ -83,7 +85,7 @@ def test_no_feedback_is_lost_while_the_database_is_down(make_service, launch, sp
 
 def test_a_lesson_never_replaces_a_copied_model(make_trained_service, spool):
     service = make_trained_service()
-    for path in service.state_dir.glob("training.sqlite*"):
+    for path in set(service.state_dir.iterdir()) - {model_path(service.state_dir)}:
         path.unlink()
     model = service.status()["model"]
     run_hook(spool, "spam", campaign(1))
@@ -99,7 +101,7 @@ def test_a_damaged_model_file_is_built_again(make_trained_service, monkeypatch):
     model_path(config.state_dir).write_bytes(b"damaged")
     upkeep = model_updates.ModelUpdater()
     with open_training_set(config) as training:
-        wait_until(lambda: upkeep.attend(training, config) or upkeep.local_id(config) == model)
+        wait_until(lambda: upkeep.update(training, config) or upkeep.local_id(config) == model)
 
 
 def test_a_refused_model_shows_in_the_log_and_a_metric(make_trained_service, workdir):
@@ -131,3 +133,14 @@ def test_self_training_is_marked_overruled_and_removable(make_trained_service, s
     settled(service, ham=1101, spam=300)
     service.command("undo", "--user", "user@example.org")
     assert settled(service, ham=1100, spam=300)["model"] == before
+
+
+def test_the_unsure_queue_is_scored_once_under_the_starter_model(make_service, workdir, find):
+    service = make_service(thresholds={"unsure": 0})
+    service.command("train", "--ham", write_mbox(workdir / "few", map(ham, range(5))))
+    service.start().judge(simple())
+    find(service, "news@example.net")
+    with open_journal(load_config(service.config)) as journal:
+        version = journal.value("PRAGMA data_version")
+        time.sleep(2)  # the journal's own upkeep writes only every ten seconds
+        assert journal.value("PRAGMA data_version") == version

@@ -15,10 +15,10 @@ import sys
 from bayesmilter.cli.main import main
 from bayesmilter.service.front import adapter
 
-def record(outcome, real=adapter.record):
+def record(outcome, *rest, real=adapter.record):
     with open(outcome.queue_id, "wb") as file:
-        file.write(outcome.judgement.message.identity + outcome.judgement.evidence.to_bytes())
-    real(outcome)
+        file.write(outcome.message.identity + outcome.result.evidence)
+    real(outcome, *rest)
 
 adapter.record = record
 sys.exit(main())

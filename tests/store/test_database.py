@@ -1,17 +1,25 @@
+import multiprocessing
 import os
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 
 import pytest
 
 from bayesmilter.config.settings import Config
 from bayesmilter.store.connection import connect
-from bayesmilter.store.database import Schema, StoreError, StoreUnreachableError
+from bayesmilter.store.database import Database, Migration, Schema, StoreError, StoreUnreachableError
+from bayesmilter.store.sqlite import open_copy, up_to_date
 from rigs.mail_server import NOBODY
 from rigs.postgresql import Postgresql
 
-NOTES = Schema(
-    "notes", 1, {"notes": "id INTEGER PRIMARY KEY, flag INTEGER, at REAL, text TEXT, data BLOB"}, {}
-)
+FIRST = Migration({"notes": "id INTEGER PRIMARY KEY, flag INTEGER, at REAL, text TEXT, data BLOB"})
+NOTES = Schema("notes", [FIRST])
+EXTENDED = Schema("notes", [FIRST, Migration({"tags": "name TEXT"}, {"notes_by_time": "notes (at)"})])
+CHANGES = [
+    "ALTER TABLE notes ADD COLUMN size INTEGER",
+    "UPDATE notes SET size = length(text), flag = flag + 1",
+]
+CHANGED = Schema("notes", [*EXTENDED.migrations, Migration(statements=CHANGES)])
 
 
 def note(number):
@@ -52,14 +60,70 @@ def test_many_may_open_a_new_database_at_once(config):
         assert database.value("SELECT count(*) FROM notes") == 8
 
 
-def test_a_newer_format_is_refused_and_left_whole(config):
-    newer = Schema("notes", 2, NOTES.tables, {})
-    with connect(config, newer) as database:
-        database.insert("notes", [note(1)])
+def test_an_older_release_goes_on_beside_additions_and_stops_at_a_change(config):
+    with connect(config, NOTES) as older:
+        connect(config, EXTENDED).close()
+        with older.writing():
+            older.insert("notes", [note(1)])
+        connect(config, NOTES).close()
+        connect(config, CHANGED).close()
+        with pytest.raises(StoreError, match="a newer bayesmilter wrote this"), older.writing():
+            older.execute("DELETE FROM notes")
     with pytest.raises(StoreError, match="a newer bayesmilter wrote this"):
         connect(config, NOTES)
-    with connect(config, newer) as database:
-        assert database.rows("SELECT * FROM notes") == [note(1)]
+    with connect(config, CHANGED) as database:
+        assert database.rows("SELECT id, flag, size FROM notes") == [(1, 2, 7)]
+
+
+def test_hosts_that_upgrade_at_once_migrate_once(config):
+    with connect(config, NOTES) as database:
+        database.insert("notes", [note(1)])
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda _: connect(config, CHANGED).close(), range(8)))
+    with connect(config, CHANGED) as database:
+        assert database.value("SELECT flag FROM notes") == 2
+
+
+def test_a_migration_that_is_killed_at_any_statement_has_done_nothing(config):
+    def migrate_until(last):
+        steps, execute = count(), Database.execute
+        Database.execute = lambda *all: os.kill(os.getpid(), 9) if next(steps) == last else execute(*all)
+        connect(config, CHANGED)
+
+    with connect(config, NOTES) as database:
+        database.insert("notes", [note(1)])
+    for step in count():
+        child = multiprocessing.get_context("fork").Process(target=migrate_until, args=(step,))
+        child.start()
+        child.join()
+        with connect(config, CHANGED, migrate=False) as database:
+            version, flag = database.stored_version(), database.value("SELECT flag FROM notes")
+        assert (version, flag) in ((1, 1), (3, 2))
+        if version == 3:
+            break
+    assert step > 8
+
+
+def test_an_old_backup_is_migrated_as_the_database_would_be_and_stays_as_it_is(workdir):
+    with connect(Config(state_dir=workdir), NOTES) as database:
+        database.insert("notes", [note(1)])
+    before = (workdir / "notes.sqlite").read_bytes()
+    with open_copy(workdir / "notes.sqlite", CHANGED) as source, source.reading(), up_to_date(source) as copy:
+        restored = copy.rows("SELECT * FROM notes")
+    assert (workdir / "notes.sqlite").read_bytes() == before
+    with connect(Config(state_dir=workdir), CHANGED) as database:
+        assert database.rows("SELECT * FROM notes") == restored
+
+
+def test_a_write_to_a_file_that_was_moved_away_fails(workdir):
+    with connect(Config(state_dir=workdir), NOTES) as database:
+        with pytest.raises(StoreError, match="moved or removed"), database.writing():
+            (workdir / "notes.sqlite").rename(workdir / "moved")
+        with connect(Config(state_dir=workdir), NOTES) as new:
+            new.insert("notes", [note(2)])
+            database.close()
+    with connect(Config(state_dir=workdir), NOTES) as new:
+        assert new.rows("SELECT id FROM notes") == [(2,)]
 
 
 def test_files_are_private_and_belong_to_the_folders_owner(workdir):

@@ -4,16 +4,19 @@ import json
 import math
 import os
 import time
+import tracemalloc
 
 import pytest
 from msgspec.structs import replace
 
 from bayesmilter.config.loading import load_config
 from bayesmilter.config.settings import Config, Journal
-from bayesmilter.quarantine.review_queue import most_useful_first
+from bayesmilter.quarantine.review_queue import head_of_queue, most_useful_first
 from bayesmilter.service.front.journal_writer import MAX_QUEUED
 from bayesmilter.store import journal as store
 from bayesmilter.store.review_queue import QueuedMessage
+from bayesmilter.store.training_set import open_training_set
+from bayesmilter.units import DAY
 from rigs.generated_mail import GTUBE, ham, simple, spam
 from rigs.milter_client import Wire
 
@@ -92,26 +95,72 @@ def test_the_report_counts_what_would_have_been_rejected_and_was_rescued(make_tr
     assert "no messages" in service.command("report", "--since", "2999-01-01").stdout
 
 
-def test_it_keeps_to_its_size_and_age(tmp_path):
+def test_it_keeps_to_its_size(tmp_path):
     config = Config(state_dir=tmp_path, journal=Journal(max_megabytes=20))
     now = time.time()
     with store.open_journal(config) as journal:
         for batch in range(100):
             entries = [replace(BLANK, identity=b"%d.%d" % (batch, n), judged=now + batch) for n in range(100)]
             with journal.writing():
-                store.trim(journal, config, now)
+                store.trim_to_size(journal, config)
                 store.append(journal, [(entry, os.urandom(1000 + 70 * n)) for n, entry in enumerate(entries)])
                 store.append_sent(journal, [(now, batch)])
         assert store.first_deliveries(journal, [b"0.0", b"70.0", b"99.99"]).keys() == {b"70.0", b"99.99"}
         assert 15 << 20 < (tmp_path / "journal.sqlite").stat().st_size < 21 << 20
 
+        assert journal.value("SELECT count(*) FROM boundary") == journal.value("SELECT count(*) FROM journal")
+
+
+@pytest.fixture
+def aged(config, monkeypatch):
+    """aged(days) sets the clock that far past the start, trims, and gives the number of entries left."""
+    start = time.time()
+
+    def aged(days, *, passed=10, write=False):
+        monkeypatch.setattr(time, "time", lambda: start + days * DAY)
+        with store.open_journal(config) as journal, journal.writing():
+            if write:
+                store.append(journal, [(replace(BLANK, judged=time.time()), b"")])
+                store.append_sent(journal, [(time.time(), 1)])
+            store.trim_to_age(journal, config, passed)
+            [left] = {
+                journal.value(f"SELECT count(*) FROM {name}")
+                for name in ("journal", "journal_evidence", "boundary")
+            }
+            return left, journal.value("SELECT count(*) FROM sent_mail")
+
+    return aged
+
+
+def test_a_clock_that_is_wrong_for_a_moment_neither_wipes_the_journal_nor_blocks_expiry(aged):
+    assert aged(0, write=True) == (1, 1)
+    assert aged(3000, write=True) == (2, 2)
+    assert aged(-9000) == (2, 2)
+    assert aged(1, passed=DAY, write=True) == (3, 3)
+    assert aged(14.5, passed=13 * DAY) == (2, 3)
+    assert aged(15.5, passed=DAY) == (0, 3)
+    assert aged(62, passed=46 * DAY) == (0, 0)
+
+
+def test_expiry_catches_up_after_a_long_stop(aged):
+    aged(0, write=True)
+    assert [aged(30, passed=3 * 3600)[0] for _ in range(2)] == [1, 0]
+
+
+def test_review_of_a_long_queue_takes_little_memory(config):
+    with store.open_journal(config) as journal, open_training_set(config) as training:
+        entries = [
+            replace(BLANK, identity=b"%d" % n, subject=bytes(400), probability=0.8) for n in range(40_000)
+        ]
+        entries[30_000].probability = 0.5
         with journal.writing():
-            store.trim(journal, config, now + 14 * store.DAY + 98.5)
-        for table in store.JOURNAL.tables:
-            assert journal.value(f"SELECT count(*) FROM {table}") == 100
-        with journal.writing():
-            store.trim(journal, config, now + 61 * store.DAY)
-        assert not any(journal.rows(f"SELECT * FROM {table}") for table in store.JOURNAL.tables)
+            store.append(journal, [(entry, b"") for entry in entries])
+        tracemalloc.start()
+        head, length = head_of_queue(journal, training, 3)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert (head[0].entry.identity, len(head), length) == (b"30000", 3, 40_000)
+    assert peak < 20 << 20
 
 
 def test_the_queue_leads_with_held_mail_and_then_the_most_telling():

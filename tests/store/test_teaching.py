@@ -1,23 +1,29 @@
 import random
+import time
 
 import numpy as np
 from msgspec.structs import replace
 
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.mail.site import Site
+from bayesmilter.store import retention
+from bayesmilter.store.corrections import count_corrections
+from bayesmilter.store.counters import counter
 from bayesmilter.store.history import LessonFilter, forget, list_lessons, undo
 from bayesmilter.store.retention import expire
 from bayesmilter.store.samples import all_samples, count_samples
 from bayesmilter.store.teaching import Lesson, Tally, teach
-from bayesmilter.store.training_set import counter
 from bayesmilter.store.votes import LessonKind
+from bayesmilter.units import DAY
 
 SITE = Site()
-DNS_FINDINGS = b"\x01\x00\x01\x00"
+DNS_RESULTS = {"sender_domain": 1, "client_name": 1}
+
+START = time.time()
 
 
-def evidence(*features, findings=bytes(4)):
-    return Evidence(np.array(features, np.uint32), findings).to_bytes()
+def evidence(*features, results=None):
+    return Evidence(np.array(features, np.uint32), results or {}).to_bytes()
 
 
 def lesson(number, spam=False, teacher="ann", kind=LessonKind.BULK, copy=0, **more):
@@ -86,7 +92,7 @@ def test_evidence_from_delivery_is_used_until_its_lesson_is_undone(database):
     teach(database, SITE, [lesson(1, True)], "")
     before = contents(database)
     live = replace(
-        lesson(1, True, "bob", LessonKind.CORRECTION), evidence=evidence(7, findings=DNS_FINDINGS), live=True
+        lesson(1, True, "bob", LessonKind.CORRECTION), evidence=evidence(7, results=DNS_RESULTS), live=True
     )
     batch = teach(database, SITE, [live], "").batch
     assert contents(database) == [(live.evidence, 1, LessonKind.CORRECTION)]
@@ -95,10 +101,10 @@ def test_evidence_from_delivery_is_used_until_its_lesson_is_undone(database):
 
 
 def test_a_later_extractor_refreshes_a_sample_and_keeps_its_dns(database):
-    old = b"\0" + evidence(7, findings=DNS_FINDINGS)[1:]
+    old = bytes([1, 0, 0, 0, 1, 0, 1, 0, 7, 0, 0, 0])  # version 1
     teach(database, SITE, [replace(lesson(1, teacher="bob"), evidence=old, live=True)], "")
     assert teach(database, SITE, [lesson(1)], "").refreshed == 1
-    assert contents(database) == [(evidence(1, 0, findings=DNS_FINDINGS), 0, LessonKind.BULK)]
+    assert contents(database) == [(evidence(1, 0, results=DNS_RESULTS), 0, LessonKind.BULK)]
 
 
 def test_new_site_settings_refresh_a_sample(database):
@@ -138,3 +144,17 @@ def test_the_age_limit_keeps_enough_of_each_class(database, monkeypatch):
     teach(database, SITE, [*ham, *(lesson(n, True, dated=n / 100) for n in range(31, 36))], "")
     expire(database, 100, oldest_date=7)
     assert numbers(database) == {1, 7, 8, 9, 10, 33, 34, 35}
+
+
+def test_a_lesson_from_a_fast_clock_can_be_reversed(database, monkeypatch):
+    with monkeypatch.context() as fast:
+        fast.setattr(time, "time", lambda: START + 30 * DAY)
+        teach(database, SITE, [lesson(1, True, kind=LessonKind.CORRECTION)], "")
+    assert count_corrections(database, "ann", time.time() - DAY) == 0
+    assert teach(database, SITE, [lesson(1, False, kind=LessonKind.CORRECTION)], "").relabelled == 1
+
+
+def test_a_fast_clock_does_not_age_the_samples(database, monkeypatch):
+    first = retention.oldest_date(database, 365)
+    monkeypatch.setattr(time, "time", lambda: START + 3000 * DAY)
+    assert retention.oldest_date(database, 365) <= first + 2 * DAY

@@ -5,8 +5,7 @@ import pytest
 
 from bayesmilter.config.settings import Prior
 from bayesmilter.model import stage1
-from bayesmilter.training.build import Sample, build_model, corrected
-from bayesmilter.training.online import online_scores
+from bayesmilter.training.build import Sample, build_model, corrected, online_scores
 from rigs.generated_mail import WORDS, ham, simple, spam
 from rigs.reading import evidence_of, html, message_of, multipart
 
@@ -104,3 +103,19 @@ def test_hidden_text_can_only_speak_for_spam(model):
 
     assert keywords(HAM_TEXT) == pytest.approx(keywords(NONSENSE), abs=0.2)
     assert keywords(words(WORDS["spam"], 600)) > keywords(NONSENSE) + 1
+
+
+def test_evaluation_discounts_a_wrong_label_as_a_build_does(samples, monkeypatch):
+    wrong = [Sample(each.evidence, each.spam != (place % 15 == 0)) for place, each in enumerate(samples)]
+
+    def margin():
+        scores = online_scores(wrong, Prior())
+        return sum(
+            score.log_odds * (1 if each.spam else -1) < 0 for score, each in zip(scores, samples, strict=True)
+        ), scores
+
+    errors, discounted = margin()
+    monkeypatch.setattr("bayesmilter.training.build.NOTABLE_SURPRISE", 1)
+    errors_without, undiscounted = margin()
+    assert discounted != undiscounted
+    assert errors <= errors_without

@@ -5,12 +5,14 @@ import pwd
 import re
 import stat
 from collections.abc import Iterator
+from ipaddress import ip_network
 from pathlib import Path
 
 from bayesmilter.checks.result import CheckResult, failure, ok, warning
 from bayesmilter.config.settings import Config
+from bayesmilter.mail.site import LOOPBACK, Networks
 from bayesmilter.mta import config_lines as lines
-from bayesmilter.mta.postconf import PostfixConfig, Service
+from bayesmilter.mta.postconf import PostfixConfig, Service, items, strips_verdict, table_entries
 
 APPLY = "apply the lines below: bayesmilter check --postconf | sh && postfix reload"
 TIME_UNITS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
@@ -38,6 +40,7 @@ def check_postfix(config: Config, postfix: PostfixConfig) -> Iterator[CheckResul
         yield ok(f"Postfix calls us from {', '.join(calling)}")
     for service, entry in calling.values():
         yield from _check_failure_policy(config, postfix, service, entry)
+        yield from _check_milter_maps(config, postfix, service)
         yield from _check_socket(config, postfix, service, entry)
         if postfix.value(service, "smtpd_proxy_filter"):
             yield failure(
@@ -46,6 +49,7 @@ def check_postfix(config: Config, postfix: PostfixConfig) -> Iterator[CheckResul
             )
     if calling:
         yield from _check_forgery_table(config, postfix)
+        yield from _check_later_tables(postfix)
 
 
 def _is_port_25(service: Service) -> bool:
@@ -60,7 +64,7 @@ def _check_failure_policy(
         own.get(name) or postfix.value(service, f"milter_{name}")
         for name in ("default_action", "command_timeout", "content_timeout")
     )
-    if action.lower() not in ("accept", config.policy.on_error):
+    if action.lower() not in ("accept", config.policy.action_on_error):
         yield failure(f"Postfix would stop mail while we are down: its default_action is {action}", APPLY)
     elif max(_seconds(command_timeout), _seconds(content_timeout)) > max(
         LONGEST_WAIT_SECONDS, 2 * lines.answer_seconds(config)
@@ -68,6 +72,42 @@ def _check_failure_policy(
         yield warning("Postfix would keep senders waiting for minutes if we hung", APPLY)
     elif _seconds(content_timeout) < lines.answer_seconds(config):
         yield warning("Postfix stops waiting before milter.deadline and dns.timeout are over", APPLY)
+
+
+def _check_milter_maps(config: Config, postfix: PostfixConfig, service: Service) -> Iterator[CheckResult]:
+    """For the clients that it lists, such a table replaces smtpd_milters."""
+    remedy = "add bayesmilter's entry to its lists, or put those clients in policy.skip_networks"
+    for table in items(postfix.value(service, "smtpd_milter_maps")):
+        entries = table_entries(table)
+        if entries is None:
+            yield warning(
+                f"smtpd_milter_maps has {table}, which cannot be listed and may leave clients unfiltered",
+                remedy,
+            )
+        for client, milters in entries or ():
+            if not lines.our_entry(milters, config, postfix) and not _is_exempt(client, config):
+                yield failure(f"smtpd_milter_maps leaves bayesmilter out for {client}, in {table}", remedy)
+
+
+def _is_exempt(client: str, config: Config) -> bool:
+    try:
+        network = ip_network(client.replace("[", "").replace("]", ""), strict=False)
+    except ValueError:
+        return False
+    exempt = Networks(LOOPBACK + config.policy.skip_networks)
+    return str(network[0]) in exempt and str(network[-1]) in exempt
+
+
+def _check_later_tables(postfix: PostfixConfig) -> Iterator[CheckResult]:
+    """These run after the milter, so they meet its real headers."""
+    for name in lines.LATER_CHECKS:
+        places = {"main.cf": postfix.expanded.get(name, "")}
+        places |= {service.name: service.overrides.get(name, "") for service in postfix.services}
+        for place, tables in places.items():
+            if any(map(strips_verdict, items(tables))):
+                is_ours = place == "main.cf" and lines.FORGERY_TABLE in tables
+                remedy = APPLY if is_ours else f"take the table that matches X-Spam-Verdict out of {name}"
+                yield failure(f"{name} ({place}) deletes the real X-Spam-Verdict header", remedy)
 
 
 def _seconds(duration: str) -> int:

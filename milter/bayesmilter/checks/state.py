@@ -11,10 +11,13 @@ from pathlib import Path
 from bayesmilter.checks.result import CheckResult, failure, ok, warning
 from bayesmilter.config.settings import Config
 from bayesmilter.model.info import ModelError, model_path, serving_info
-from bayesmilter.store.database import StoreError
-from bayesmilter.store.journal import DAY
+from bayesmilter.store.connection import connect
+from bayesmilter.store.database import StoreDamagedError, StoreError
+from bayesmilter.store.integrity import verify
+from bayesmilter.store.journal import JOURNAL
 from bayesmilter.store.publication import read_publication
-from bayesmilter.store.training_set import open_training_set
+from bayesmilter.store.training_set import TrainingSetMissingError, open_training_set
+from bayesmilter.units import DAY
 
 SERVICE_USER = "bayesmilter"
 OLD_MODEL_DAYS = 30
@@ -29,6 +32,7 @@ def check_state(config: Config) -> Iterator[CheckResult]:
         yield from _check_owners(folder)
     yield from _check_model(folder)
     yield from _check_training_set(config)
+    yield from _check_journal(config)
 
 
 def _check_owners(folder: Path) -> Iterator[CheckResult]:
@@ -40,7 +44,9 @@ def _check_owners(folder: Path) -> Iterator[CheckResult]:
     strangers = []
     for path in (folder, *folder.iterdir()):
         with suppress(FileNotFoundError):  # a running service has temporary files
-            if path.stat().st_uid != owner and path.name != "lost+found":
+            if (
+                path.stat() if path == folder else path.lstat()
+            ).st_uid != owner and path.name != "lost+found":
                 strangers.append(path)
     if strangers:
         yield failure(
@@ -55,13 +61,28 @@ def _check_owners(folder: Path) -> Iterator[CheckResult]:
 
 def _check_training_set(config: Config) -> Iterator[CheckResult]:
     try:
-        with open_training_set(config, create=False) as database:
+        with open_training_set(config, create=False, migrate=False) as database, database.reading():
+            verify(database)
             refusal = read_publication(database).refusal
+    except TrainingSetMissingError as error:
+        yield failure("the training set is missing", str(error))
+    except StoreDamagedError as error:
+        yield failure("the training set is damaged", str(error))
     except StoreError as error:
         yield failure("the training set cannot be opened, so nothing is learned", str(error))
-        return
-    if refusal:
-        yield warning("the newest build is not served", refusal)
+    else:
+        if refusal:
+            yield warning("the newest build is not served", refusal)
+
+
+def _check_journal(config: Config) -> Iterator[CheckResult]:
+    try:
+        with connect(config, JOURNAL, create=False, migrate=False) as journal:
+            journal.check_structure()
+    except StoreDamagedError as error:
+        yield failure("the journal is damaged", str(error))
+    except StoreError:
+        return  # the training set's finding has said why
 
 
 def _user_name(uid: int) -> str:

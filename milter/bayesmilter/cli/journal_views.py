@@ -7,10 +7,8 @@ from msgspec import Struct, msgpack, to_builtins
 
 from bayesmilter.cli.explanation import Explanation
 from bayesmilter.cli.output import shown_time
-from bayesmilter.features.evidence import Evidence
 from bayesmilter.features.layout import NODES
 from bayesmilter.mail.decoding import decode_header_value
-from bayesmilter.network.results import DomainCheck, NameCheck
 from bayesmilter.store.journal import JournalEntry
 from bayesmilter.store.review_queue import QueuedMessage
 from bayesmilter.text import printable
@@ -108,16 +106,6 @@ def view_of(entry: JournalEntry, queued: QueuedMessage | None, spam: bool | None
         hold=queued.hold or None if queued else None,
         label=None if spam is None else "spam" if spam else "ham",
     )
-
-
-def findings_in(evidence: bytes) -> dict[str, str | bool]:
-    sender_domain, from_domain, client_name, answers_our_mail = Evidence.from_bytes(evidence).findings
-    return {
-        "sender_domain": DomainCheck(sender_domain).name.lower(),
-        "from_domain": DomainCheck(from_domain).name.lower(),
-        "client_name": NameCheck(client_name).name.lower(),
-        "answers_our_mail": bool(answers_our_mail),
-    }
 
 
 def _fields(fields: Mapping[str, object]) -> list[str]:

@@ -5,21 +5,18 @@ import math
 import shlex
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 
 from bayesmilter.cli.output import typed_count, typed_time
 from bayesmilter.cli.sources import MailInput
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
-from bayesmilter.feedback.intake import is_excluded
-from bayesmilter.mail.site import Site
 from bayesmilter.mailboxes.doveadm import Doveadm
 from bayesmilter.mailboxes.formats import MailboxError
 from bayesmilter.mailboxes.location import problem_of
 from bayesmilter.mailboxes.mail_root import MailRoot
 from bayesmilter.mailboxes.selection import MailboxSelection, MailStore, SelectionCriteria
 from bayesmilter.text import printable
-from bayesmilter.training.reading import LabelledMessage, read_evidence
+from bayesmilter.training.labelled import LabelledMessage
 
 DEFAULT_SINCE = "365d"
 DEFAULT_PER_USER = 250
@@ -61,13 +58,13 @@ class AllMailboxes:
         self.note = note
         self._mail = mail
         users: set[str] = set(arguments.user or store.users())
-        self._users = sorted(user for user in users if not is_excluded(user, config.feedback))
+        self._users = sorted(user for user in users if not config.feedback.excludes(user))
         if excluded := len(users) - len(self._users):
             mail.left_out["of the users, by feedback.excluded_users"] = excluded
-        self._harvest = MailboxSelection(store, choice, mail.left_out)
+        self._selection = MailboxSelection(store, choice, mail.left_out)
 
-    def readings(self, site: Site) -> Iterator[LabelledMessage]:
-        return self._mail.each(partial(read_evidence, site=site), self._harvest.entries(self._users))
+    def messages(self) -> Iterator[LabelledMessage]:
+        return self._mail.evidence(self._selection.entries(self._users))
 
     def preview(self) -> None:
         """A line for each folder name, so that a Junk folder which we took for ham stands out."""
@@ -76,7 +73,7 @@ class AllMailboxes:
         totals: Counter[bool] = Counter()
         for user in self._users:
             try:
-                chosen = self._harvest.chosen(user)
+                chosen = self._selection.chosen(user)
             except (OSError, MailboxError) as error:
                 self._mail.fail(user, problem_of(error))
                 continue

@@ -82,9 +82,18 @@ def command_parser(name: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         f"bayesmilter {name}", description=COMMANDS[name], formatter_class=formatter
     )
+    add_command_arguments(parser, name)
+    return parser
+
+
+def add_command_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     _add_config_option(parser)
     import_module(f"bayesmilter.cli.commands.{name}").add_arguments(parser)
-    return parser
+
+
+def add_top_options(parser: argparse.ArgumentParser) -> None:
+    _add_config_option(parser)
+    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")
 
 
 def _top_parser() -> argparse.ArgumentParser:
@@ -96,8 +105,7 @@ def _top_parser() -> argparse.ArgumentParser:
         epilog=f"commands:\n{listing}\n\n`bayesmilter COMMAND --help` gives a command's options.",
         formatter_class=partial(argparse.RawDescriptionHelpFormatter, width=HELP_WIDTH),
     )
-    _add_config_option(parser)
-    parser.add_argument("--version", action=_PrintVersion, nargs=0, help="show the version and exit")
+    add_top_options(parser)
     parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help=argparse.SUPPRESS).required = False
     return parser

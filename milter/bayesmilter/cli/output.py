@@ -6,8 +6,9 @@ import time
 from datetime import datetime
 
 from bayesmilter.text import MAX_NAME_LENGTH, printable
+from bayesmilter.units import DAY, HOUR
 
-_SECONDS = {"h": 3600, "d": 86400}
+_SECONDS = {"h": HOUR, "d": DAY}
 
 
 def warn(text: str) -> None:

@@ -10,11 +10,13 @@ from typing import TypeVar
 
 from bayesmilter.cli.output import warn
 from bayesmilter.errors import UserError
+from bayesmilter.mail.message import Message
 from bayesmilter.mail.site import Site
 from bayesmilter.mailboxes.labelled import Source, labelled_entries
 from bayesmilter.mailboxes.location import MessageLocation
+from bayesmilter.mailboxes.reading import ReadResult, map_messages
 from bayesmilter.mailboxes.walk import check_path, walk
-from bayesmilter.training.reading import Failure, LabelledMessage, read_evidence
+from bayesmilter.training.labelled import LabelledMessage, labelled_message
 
 T = TypeVar("T")
 
@@ -41,32 +43,50 @@ class _AddSource(argparse.Action):
 class MailInput:
     """Reads mail for one command, and tells the administrator what was left out or could not be read."""
 
-    def __init__(self) -> None:
+    def __init__(self, site: Site) -> None:
+        self._site = site
         self.failed = 0
         self.left_out: Counter[str] = Counter()
 
-    def labelled(
-        self, sources: Sequence[Source], site: Site, *, ham_first: bool = False
-    ) -> Iterator[LabelledMessage]:
+    def labelled(self, sources: Sequence[Source], *, ham_first: bool = False) -> Iterator[LabelledMessage]:
         """The evidence of each message that can be read, in the order given."""
         if not sources:
             raise UserError("name some mail with --ham PATH, --spam PATH or --index INDEX")
-        entries = labelled_entries(sources, self.left_out, ham_first=ham_first)
-        return self.each(partial(read_evidence, site=site), entries)
+        return self.evidence(labelled_entries(sources, self.left_out, ham_first=ham_first))
+
+    def evidence(self, locations: Iterator[MessageLocation]) -> Iterator[LabelledMessage]:
+        return self.each(partial(labelled_message, site=self._site), locations)
 
     def each(
         self,
-        read: Callable[[Iterable[MessageLocation]], Iterable[T | Failure]],
-        entries: Iterator[MessageLocation],
+        work: Callable[[MessageLocation, Message], T],
+        locations: Iterator[MessageLocation],
         *,
         progress: bool = True,
     ) -> Iterator[T]:
-        """What `read` makes of the entries, without the failures."""
-        for result in _with_progress(read, entries) if progress and sys.stderr.isatty() else read(entries):
-            if isinstance(result, Failure):
-                self.fail(result.name, result.problem)
-            else:
-                yield result
+        """What `work` makes of the messages that can be read."""
+        return (
+            result.value
+            for result in self.results(work, locations, progress=progress)
+            if result.value is not None
+        )
+
+    def results(
+        self,
+        work: Callable[[MessageLocation, Message], T],
+        locations: Iterator[MessageLocation],
+        *,
+        progress: bool = True,
+    ) -> Iterator[ReadResult[T]]:
+        read = partial(map_messages, work, site=self._site)
+        for result in (
+            _with_progress(read, locations) if progress and sys.stderr.isatty() else read(locations)
+        ):
+            if result.value is None:
+                self.fail(result.location.name, result.problem)
+            elif result.problem:
+                warn(f"{result.location.name}: {result.problem}, so only its headers and plain text count")
+            yield result
 
     def fail(self, name: str, problem: str) -> None:
         self.failed += 1

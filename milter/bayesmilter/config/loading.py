@@ -19,8 +19,11 @@ class ConfigError(UserError):
     """The config file cannot be used as it stands."""
 
 
-def load_config(path: Path | None) -> Config:
+def load_config(path: Path | None, *, again: bool = False) -> Config:
     """Read `path`. With None, read the default file, or take the defaults if there is none."""
+    chosen = path or DEFAULT_PATH
+    if again and chosen.exists() and not chosen.is_file():  # a pipe would block the service for good
+        raise ConfigError(f"{chosen}: only a plain file can be read again")
     if path is None:
         return read_toml(DEFAULT_PATH, Config, missing_ok=True)
     return read_toml(path, Config)
@@ -38,9 +41,14 @@ def read_toml(path: Path, schema: type[T], *, missing_ok: bool = False) -> T:
         raise ConfigError(f"{path}: byte {error.start} is not UTF-8; save the file as UTF-8") from None
 
     def to_path(_: type, value: object) -> Path:
-        if not isinstance(value, str) or not value:
+        if not isinstance(value, str) or not value or "\0" in value:
             raise ValueError("write a path in quotes")
-        return path.absolute().parent / Path(value).expanduser()
+        try:
+            return path.absolute().parent / Path(value).expanduser()
+        except RuntimeError:
+            raise ValueError(
+                f"there is no home folder for {value.partition('/')[0]}; write the whole path"
+            ) from None
 
     import tomllib  # not needed without a file, and slow to load
 
@@ -48,8 +56,12 @@ def read_toml(path: Path, schema: type[T], *, missing_ok: bool = False) -> T:
         return msgspec.convert(tomllib.loads(text), schema, dec_hook=to_path)
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{path}: {_syntax_problem(str(error), text)}") from None
+    except RecursionError:
+        raise ConfigError(f"{path}: not valid TOML: its brackets are nested too deeply") from None
     except msgspec.ValidationError as error:
         raise ConfigError(f"{path}: {printable(_value_problem(str(error), schema), 1000)}") from None
+    except (ValueError, OverflowError) as error:  # such as a number with thousands of digits
+        raise ConfigError(f"{path}: not valid TOML: {printable(str(error))}") from None
 
 
 def _syntax_problem(complaint: str, text: str) -> str:

@@ -4,6 +4,7 @@ config/bayesmilter.toml explains each one.
 """
 
 import re
+from math import inf
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +19,8 @@ MAX_WORKERS = 64
 MAX_SECONDS = 300
 MAX_DAYS = 3650
 MIN_SAMPLES = 100
+MAX_COUNT = 10**12
+_COUNT_FROM = "use a number from {} up to 10**12"
 MAX_REJECT_TEXT = 400  # a reply line holds 512 bytes (RFC 5321, 4.5.3.1.5)
 
 
@@ -84,9 +87,13 @@ class Policy(Section, frozen=True):
             f"write one line of at most {MAX_REJECT_TEXT} ASCII characters that has both codes and "
             '{reference}, like "550 5.7.1 Refused as spam: {reference}"',
         )
-        require(self.hold_hours > 0, "hold_hours", "use a number above 0")
+        require(0 < self.hold_hours < inf, "hold_hours", "use a number above 0")
         parsed("never_reject", Addresses, self.never_reject)
         parsed("skip_networks", Networks, self.skip_networks)
+
+    @property
+    def action_on_error(self) -> Literal["accept", "tempfail"]:
+        return "accept" if self.dry_run else self.on_error
 
 
 class Prior(Section, frozen=True):
@@ -128,8 +135,12 @@ class Training(Section, frozen=True):
     max_age_days: int | None = None
 
     def __post_init__(self) -> None:
-        require(self.max_samples >= MIN_SAMPLES, "max_samples", f"use a number from {MIN_SAMPLES} up")
-        require(self.max_age_days is None or self.max_age_days >= 1, "max_age_days", "use a number from 1 up")
+        require(MIN_SAMPLES <= self.max_samples <= MAX_COUNT, "max_samples", _COUNT_FROM.format(MIN_SAMPLES))
+        require(
+            self.max_age_days is None or 1 <= self.max_age_days <= MAX_COUNT,
+            "max_age_days",
+            _COUNT_FROM.format(1),
+        )
 
 
 class Feedback(Section, frozen=True):
@@ -140,6 +151,22 @@ class Feedback(Section, frozen=True):
 
     def __post_init__(self) -> None:
         require(self.daily_limit >= 0, "daily_limit", "use a number from 0 up")
+        for name in self.excluded_users:
+            require(
+                re.fullmatch(r"[^*,;<>@]*@?[^*,;<>@\s]+", name),
+                "excluded_users",
+                f'write "{name}" as "user", "user@example.org", "example.org" or ".example.org"',
+            )
+
+    def excludes(self, user: str) -> bool:
+        """By the user's name, their domain, or a domain above it that is written with a leading dot."""
+        user = user.lower()
+        domain = user.partition("@")[2]
+        names = (name.strip().lower() for name in self.excluded_users)
+        return any(
+            name in (user, domain, f"@{domain}") or (name[0] == "." and domain.endswith(name))
+            for name in names
+        )
 
 
 class Journal(Section, frozen=True):
@@ -149,7 +176,7 @@ class Journal(Section, frozen=True):
 
     def __post_init__(self) -> None:
         require(0 < self.days <= MAX_DAYS, "days", f"use a number above 0 and at most {MAX_DAYS}")
-        require(self.max_megabytes >= 1, "max_megabytes", "use a number from 1 up")
+        require(1 <= self.max_megabytes <= MAX_COUNT, "max_megabytes", _COUNT_FROM.format(1))
 
 
 class Replies(Section, frozen=True):

@@ -7,7 +7,9 @@ from msgspec import Struct
 
 from bayesmilter.config.settings import Thresholds
 from bayesmilter.evaluation.measures import THRESHOLDS
+from bayesmilter.model.info import STARTER_ID
 from bayesmilter.store.database import Database
+from bayesmilter.store.journal import decisions_since
 
 
 class Count(Struct):
@@ -40,11 +42,9 @@ def report_on(
     levels = sorted({*THRESHOLDS, configured.unsure, configured.spam, configured.reject or configured.spam})
     at_or_above = [Count() for _ in levels]
     report = Report(thresholds=dict(zip(levels, at_or_above, strict=True)))
-    query = """SELECT judged, identity, probability, verdict, action, model = 'starter' FROM journal
-               WHERE judged >= ? AND gtube = 0 ORDER BY id"""
     with journal.reading():
-        for judged, identity, probability, verdict, action, by_starter in journal.stream(query, [since]):
-            spam = labels.get(identity)
+        for judged, identity, probability, verdict, action, model in decisions_since(journal, since):
+            spam, by_starter = labels.get(identity), model == STARTER_ID
             report.messages += 1
             report.first, report.last = report.first or judged, judged
             report.by_starter += by_starter

@@ -11,6 +11,7 @@ from bayesmilter.evaluation.measures import Scored
 from bayesmilter.evaluation.trials import dealt, judge, model_of, scored
 from bayesmilter.model.likelihoods import Floats, log_odds_of
 from bayesmilter.model.prior import site_share
+from bayesmilter.model.stage1 import components
 from bayesmilter.model.stage2 import Stage2
 
 PARTS = 3  # one is held out
@@ -36,18 +37,18 @@ class LearningCurve(Struct, frozen=True):
 def learning_curve(cases: Sequence[Case], prior: Prior) -> LearningCurve | None:
     """None if a class has too few messages to hold some out."""
     counted = [case for case in cases if case.counts]
-    spam = sum(case.reading.spam for case in counted)
+    spam = sum(case.message.spam for case in counted)
     if min(spam, len(counted) - spam) < PARTS:
         return None
     held_out, *others = dealt(counted, max(PARTS, len(counted) // MAX_HELD_OUT))
     # Identities are digests, so in their order each prefix is a random draw.
-    pool = sorted((case for fold in others for case in fold), key=lambda case: case.reading.identity)
+    pool = sorted((case for fold in others for case in fold), key=lambda case: case.message.identity)
     results = {}
     for size in sorted({round(n) for n in np.geomspace(min(SMALLEST_SIZE, len(pool)), len(pool), SIZES)}):
         model = model_of(pool[:size])
         results[size] = scored(judge(model, held_out, prior))
-    points = np.array([model.components(case.reading.evidence) for case in held_out])
-    is_spam = np.array([case.reading.spam for case in held_out])
+    points = np.array([components(model.columns(case.message.evidence)) for case in held_out])
+    is_spam = np.array([case.message.spam for case in held_out])
     prior_log_odds = log_odds_of(site_share(prior, model.info))
     plane = Plane(points[~is_spam], points[is_spam], model.parameters.stage2, prior_log_odds)
     return LearningCurve(results, plane)

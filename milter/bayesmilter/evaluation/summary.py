@@ -73,7 +73,7 @@ def summarise(cases: Sequence[Case], trial: Trial, configured: Thresholds) -> Su
 
 def _notes(cases: Sequence[Case]) -> list[str]:
     ham, spam = (
-        [case.reading.arrival for case in cases if case.counts and case.reading.spam == label]
+        [case.message.arrival for case in cases if case.counts and case.message.spam == label]
         for label in (False, True)
     )
     notes = []
@@ -135,10 +135,10 @@ def _suggested(results: Scored) -> Table:
 def _mistakes(judged: Judged) -> Table:
     rows = []
     for label, spam in (("ham", False), ("spam", True)):
-        wrong = [(c, s) for c, s in judged if c.counts and c.reading.spam == spam != (s.probability > 0.5)]
+        wrong = [(c, s) for c, s in judged if c.counts and c.message.spam == spam != (s.probability > 0.5)]
         wrong.sort(key=lambda pair: -abs(pair[1].log_odds))
         rows += [
-            (label, f"{s.probability:.6f}", printable(c.reading.name, MAX_NAME_LENGTH), printable(c.subject))
+            (label, f"{s.probability:.6f}", printable(c.message.name, MAX_NAME_LENGTH), printable(c.subject))
             for c, s in wrong[:MISTAKES_SHOWN]
         ]
     head = ("label", "probability", "message", "subject")

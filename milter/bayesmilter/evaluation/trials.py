@@ -14,8 +14,7 @@ from bayesmilter.evaluation.cases import Case
 from bayesmilter.evaluation.measures import Scored
 from bayesmilter.model.model import Model, Score
 from bayesmilter.model.prior import site_share
-from bayesmilter.training.build import build_model
-from bayesmilter.training.online import online_scores
+from bayesmilter.training.build import build_model, online_scores
 
 MAX_FOLDS = 100
 
@@ -52,7 +51,7 @@ def in_folds(cases: Sequence[Case], prior: Prior, count: int) -> Trial:
 def in_folder_folds(cases: Sequence[Case], prior: Prior) -> Trial:
     folders = defaultdict(list)
     for case in cases:
-        folders[os.path.dirname(case.reading.name)].append(case)
+        folders[os.path.dirname(case.message.name)].append(case)
     if not 2 <= len(folders) <= MAX_FOLDS:
         raise UserError(f"the mail must be in 2 to {MAX_FOLDS} folders to be folds, not in {len(folders)}")
     method = f"Each of {len(folders)} folders was scored by a model of the others."
@@ -61,28 +60,28 @@ def in_folder_folds(cases: Sequence[Case], prior: Prior) -> Trial:
 
 def dealt(cases: Sequence[Case], count: int) -> list[list[Case]]:
     """Folds with equal shares of each class. The copies of a message stay together."""
-    deck = sorted((case.reading.spam, case.reading.identity) for case in cases if case.counts)
+    deck = sorted((case.message.spam, case.message.identity) for case in cases if case.counts)
     fold_of = {identity: place % count for place, (_, identity) in enumerate(deck)}
     folds: list[list[Case]] = [[] for _ in range(count)]
     for case in cases:
-        folds[fold_of.get(case.reading.identity, 0)].append(case)
+        folds[fold_of.get(case.message.identity, 0)].append(case)
     return folds
 
 
 def model_of(cases: Iterable[Case]) -> Model:
     """The model that `train` would write."""
-    ordered = sorted((case for case in cases if case.counts), key=lambda case: case.reading.identity)
+    ordered = sorted((case for case in cases if case.counts), key=lambda case: case.message.identity)
     return build_model(lambda: (case.sample for case in ordered))
 
 
 def judge(model: Model, cases: Iterable[Case], prior: Prior) -> Judged:
     share = site_share(prior, model.info)
-    return [(case, model.score(case.reading.evidence, share)) for case in cases]
+    return [(case, model.score(case.message.evidence, share)) for case in cases]
 
 
 def scored(judged: Judged) -> Scored:
     """Of the cases that count."""
-    rows = [(case.reading.spam, score.probability, score.log_odds) for case, score in judged if case.counts]
+    rows = [(case.message.spam, score.probability, score.log_odds) for case, score in judged if case.counts]
     is_spam, probability, log_odds = np.array(rows, float).reshape(-1, 3).T
     return Scored(is_spam.astype(bool), probability, log_odds)
 

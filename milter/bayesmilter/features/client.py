@@ -6,10 +6,10 @@ from bayesmilter.features import layout
 from bayesmilter.features.collector import FeatureCollector
 from bayesmilter.mail.domains import canonical_domain, organisation_of, registered_domain
 from bayesmilter.mail.message import Message
-from bayesmilter.network.results import Findings, NameCheck
+from bayesmilter.network.query import NetworkResults
 
 
-def read_client(message: Message, findings: Findings | None, collector: FeatureCollector) -> None:
+def read_client(message: Message, results: NetworkResults | None, collector: FeatureCollector) -> None:
     envelope = message.envelope
     client = envelope.client
     if client is None:
@@ -23,7 +23,7 @@ def read_client(message: Message, findings: Findings | None, collector: FeatureC
     if owner:
         collector.name(layout.ROUTE, f"client domain {owner}")
         collector.attribute(layout.HELO_MATCHES, helo == owner)
-    if owner or findings is None or findings.client_name is not NameCheck.NO_ANSWER:
+    if owner or results is None or "client_name" in results:
         collector.attribute(layout.CLIENT_NAMED, bool(owner))
 
     sender = helo if envelope.sender == "" else organisation_of(envelope.sender or message.author)

@@ -8,9 +8,9 @@ from bayesmilter.features.collector import FeatureCollector
 from bayesmilter.mail.dates import parse_moment
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.site import Site
+from bayesmilter.units import HOUR
 
 _WIDELY_KEPT_HOLIDAYS = {(1, 1), (12, 25)}
-_HOUR = 3600
 
 
 def read_date(message: Message, site: Site, collector: FeatureCollector) -> None:
@@ -27,7 +27,7 @@ def read_date(message: Message, site: Site, collector: FeatureCollector) -> None
     collector.attribute(layout.HOLIDAY, is_holiday(moment.day, site.country))
     if (arrival := message.envelope.arrival) is not None:
         # Whole hours, so that the second between Received and our own clock makes no difference.
-        hours = round((moment.timestamp - arrival) / _HOUR)
+        hours = round((moment.timestamp - arrival) / HOUR)
         collector.attribute(layout.DATE_AHEAD, hours > 0)
         collector.number(layout.DATE_SKEW, abs(hours))
 

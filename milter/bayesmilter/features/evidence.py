@@ -1,37 +1,74 @@
-"""What is known about one message: unordered feature hashes, and no mail text."""
+"""What is known about one message: unordered feature hashes and network results, and no mail text.
+
+It is stored as the version in four bytes, four bytes of header, the results and the features. The header is
+the truncation and the number of results, and each result is a check's number and its outcome. In version 1
+the header was the outcomes of the first four checks.
+"""
+
+from enum import IntEnum
+from struct import Struct as Layout
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from bayesmilter.errors import UserError
+from bayesmilter.network.checks import CHECKS, NUMBERS
+from bayesmilter.network.query import NetworkResults
 
-EXTRACTOR_VERSION = 1
-NO_FINDINGS = bytes(4)
+EXTRACTOR_VERSION = 2
+
 _FEATURE = np.dtype("<u4")
-_VERSION = EXTRACTOR_VERSION.to_bytes(4, "little")
+_HEADER = Layout("<IHH")
+_RESULT = Layout("<HH")
 
 Features = NDArray[np.uint32]
 
 
+class Truncation(IntEnum):
+    """How much it matters that a message passed a limit."""
+
+    NONE = 0
+    OVERSIZE = 1  # as honest mail can be
+    TEXT_UNREAD = 2  # the reader may be shown words that were not read
+    ABUSIVE = 3  # the same, at a limit that no mail program comes near
+
+
 class Evidence(Struct, frozen=True, eq=False):
-    """`features` are sorted and distinct. `findings` has a byte for each field of `Findings`."""
+    """`features` are sorted and distinct."""
 
     features: Features
-    findings: bytes = NO_FINDINGS
+    results: NetworkResults = {}
+    truncation: int = Truncation.NONE
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Evidence) and self.to_bytes() == other.to_bytes()
 
     def to_bytes(self) -> bytes:
-        return _VERSION + self.findings + self.features.astype(_FEATURE, copy=False).tobytes()
+        header = _HEADER.pack(EXTRACTOR_VERSION, self.truncation, len(self.results))
+        results = sorted([_RESULT.pack(NUMBERS[name], outcome) for name, outcome in self.results.items()])
+        return b"".join((header, *results, self.features.astype(_FEATURE, copy=False).data))
 
     @classmethod
     def from_bytes(cls, blob: bytes) -> "Evidence":
-        if blob[0] > EXTRACTOR_VERSION:
+        version, truncation, count = _HEADER.unpack_from(blob)
+        if version > EXTRACTOR_VERSION:
             raise UserError("this evidence was stored by a newer bayesmilter: upgrade this host")
-        return cls(np.frombuffer(blob, _FEATURE, offset=8), blob[4:8])
+        start = _HEADER.size
+        if version == 1:
+            truncation, stored = Truncation.NONE, list(enumerate(blob[4:start]))
+        else:
+            start += count * _RESULT.size
+            stored = list(_RESULT.iter_unpack(blob[_HEADER.size : start]))
+        # A host that is upgraded later leaves out the checks that it does not know yet.
+        results = {
+            CHECKS[number].name: outcome
+            for number, outcome in stored
+            if number < len(CHECKS) and 0 < outcome < len(CHECKS[number].outcomes)
+        }
+        return cls(np.frombuffer(blob, _FEATURE, offset=start), results, truncation)
 
     def refreshed(self, newer: "Evidence") -> "Evidence":
         """The newer reading of the same message, keeping what only its delivery could find out."""
-        return newer if newer.findings != NO_FINDINGS else Evidence(newer.features, self.findings)
+        return replace(newer, results=newer.results or self.results)

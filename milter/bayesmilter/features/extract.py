@@ -3,34 +3,34 @@
 from bayesmilter.features.client import read_client
 from bayesmilter.features.collector import FeatureCollector
 from bayesmilter.features.date import read_date
-from bayesmilter.features.evidence import NO_FINDINGS, Evidence
+from bayesmilter.features.evidence import Evidence, Truncation
 from bayesmilter.features.keywords import read_keywords
 from bayesmilter.features.recipients import read_recipients
 from bayesmilter.features.sender import read_sender
-from bayesmilter.mail.domains import organisation_of
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.site import Site
-from bayesmilter.network.results import DomainCheck, Findings
+from bayesmilter.network.query import NetworkResults
+
+# Running out of time on a busy machine is not among them, and nor is a fault of the program's own.
+_TRUNCATIONS = {
+    **dict.fromkeys(("bytes", "links", "recipients"), Truncation.OVERSIZE),
+    **dict.fromkeys(("text", "tags"), Truncation.TEXT_UNREAD),
+    **dict.fromkeys(("headers", "parts", "nesting", "cpu", "memory", "crash"), Truncation.ABUSIVE),
+}
 
 
-def extract(message: Message, site: Site, findings: Findings | None = None) -> Evidence:
-    """Uses numpy, so it must not run in a libmilter callback."""
-    features = read_nodes(message, site, findings).features()
-    return Evidence(features, _packed(findings, message) if findings else NO_FINDINGS)
+def extract(message: Message, site: Site, results: NetworkResults | None = None) -> Evidence:
+    """`results` is None for stored mail."""
+    features = read_nodes(message, site, results).features()
+    truncation = max((_TRUNCATIONS.get(limit, 0) for limit in message.limits_hit), default=Truncation.NONE)
+    return Evidence(features, results or {}, truncation)
 
 
-def read_nodes(message: Message, site: Site, findings: Findings | None = None) -> FeatureCollector:
+def read_nodes(message: Message, site: Site, results: NetworkResults | None = None) -> FeatureCollector:
     collector = FeatureCollector()
     read_date(message, site, collector)
     read_sender(message, site, collector)
-    read_client(message, findings, collector)
+    read_client(message, results, collector)
     read_recipients(message, collector)
     read_keywords(message, collector)
     return collector
-
-
-def _packed(findings: Findings, message: Message) -> bytes:
-    # Where From shares the sender's domain, its outcome is the same evidence again.
-    same = organisation_of(message.author) == organisation_of(message.envelope.sender or "")
-    from_domain = DomainCheck.NO_ANSWER if same and findings.sender_domain else findings.from_domain
-    return bytes((findings.sender_domain, from_domain, findings.client_name, findings.answers_our_mail))

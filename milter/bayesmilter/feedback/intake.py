@@ -3,68 +3,71 @@
 import os
 import pwd
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bayesmilter.config.settings import Config, Feedback
-from bayesmilter.features.extract import extract
-from bayesmilter.feedback.spool import InvalidLessonError, NewerLessonError, SpooledLesson, read_lesson
+from bayesmilter.feedback.delivery import Delivered, DeliveredCopy, copy_of
+from bayesmilter.feedback.spool import (
+    InvalidLessonError,
+    NewerLessonError,
+    SpooledLesson,
+    read_lesson,
+    set_aside,
+)
+from bayesmilter.mail.limits import Fault
 from bayesmilter.mail.message import stored_message
+from bayesmilter.mailboxes.location import MessageLocation
+from bayesmilter.processes.limits import TimeLimit
+from bayesmilter.processes.reader import PATIENCE_SECONDS, ReaderProcess
+from bayesmilter.store.aliases import join_identities, originals
 from bayesmilter.store.corrections import count_corrections
 from bayesmilter.store.database import Database
-from bayesmilter.store.journal import DAY, JournalEntry, evidence_of, first_deliveries
+from bayesmilter.store.journal import JournalEntry
 from bayesmilter.store.samples import histories_of
 from bayesmilter.store.teaching import Lesson, teach
 from bayesmilter.store.votes import LessonKind, votes_of
 from bayesmilter.text import printable
-from bayesmilter.training.reading import arrival_of
+from bayesmilter.training.labelled import LabelledMessage, labelled_message
+from bayesmilter.units import DAY
 
 # One name for all of them, or a user with a range of subordinate ids would have thousands of votes.
 NAMELESS_ACCOUNTS = "(nameless account)"
 SECONDS_PER_ROUND = 1.0
 
-Deliveries = Callable[[list[Lesson]], list[Lesson]]
+T = TypeVar("T")
+FindDelivery = Callable[[DeliveredCopy], Delivered | None]
 
 
-class Round(Struct):
+class IntakeReport(Struct):
     """What came of one visit to the spool."""
 
     outcomes: Counter[tuple[str, str]]  # by teacher and outcome
-    problems: list[str] = []
-    left: list[Path] = []  # files that this release cannot use, and must not remove
+    problems: dict[str, list[str]] = {}  # the names of the files that each concerns
+
+    def note(self, problem: str, path: Path) -> None:
+        self.problems.setdefault(problem, []).append(path.name)
 
 
 def take_lessons(
-    training: Database, config: Config, paths: Iterable[Path], as_delivered: Deliveries
-) -> Round:
+    training: Database, config: Config, waiting: deque[tuple[float, Path]], find_delivery: FindDelivery
+) -> IntakeReport:
     """Teach from the first of these files, for about a second. Each goes only once its lesson is stored."""
-    intake = _Intake(training, config)
     end = time.monotonic() + SECONDS_PER_ROUND
-    for path in paths:
-        intake.read(path)
-        if time.monotonic() > end:
-            break
+    with closing(_Intake(training, config, find_delivery)) as intake:
+        while waiting and time.monotonic() < end:
+            intake.read(*waiting.popleft())
     for lessons in intake.lessons.values():
-        teach(training, config.site, as_delivered(lessons), "mail client")
+        teach(training, config.site, lessons, "mail client")
     for path in intake.done:
         path.unlink(missing_ok=True)
-    return intake.round
-
-
-def with_delivery_evidence(journal: Database, lessons: list[Lesson]) -> list[Lesson]:
-    """A mailbox's copy has lost the DNS answers and part of the envelope, which the journal kept."""
-    entries = first_deliveries(journal, {lesson.identity for lesson in lessons})
-    evidence = evidence_of(journal, entries.values())
-    return [
-        replace(lesson_from(entry, evidence[entry.id], lesson.spam, lesson.teacher), taught=lesson.taught)
-        if (entry := entries.get(lesson.identity)) and entry.id in evidence
-        else lesson
-        for lesson in lessons
-    ]
+    return intake.report
 
 
 def lesson_from(
@@ -84,78 +87,101 @@ def teacher_of(spooled: SpooledLesson, settings: Feedback) -> str:
     return printable(spooled.user.replace("(", "[") if vouches else account)
 
 
-def is_excluded(user: str, settings: Feedback) -> bool:
-    names = {user.lower(), "@" + user.lower().partition("@")[2]}
-    return any(excluded.lower() in names for excluded in settings.excluded_users)
-
-
 class _Intake:
-    def __init__(self, training: Database, config: Config) -> None:
-        self.round = Round(Counter())
+    def __init__(self, training: Database, config: Config, find_delivery: FindDelivery) -> None:
+        self.report = IntakeReport(Counter())
         self.lessons: defaultdict[str, list[Lesson]] = defaultdict(list)
         self.done: list[Path] = []
         self._training = training
         self._config = config
+        self._find_delivery = find_delivery
         self._taught_today: dict[str, int] = {}
+        # Apart, so that a body is read only for a lesson that counts and that the journal lacks.
+        self._header_reader = ReaderProcess(self._read_headers)
+        self._body_reader = ReaderProcess(self._read_body)
 
-    def read(self, path: Path) -> None:
+    def close(self) -> None:
+        self._header_reader.close()
+        self._body_reader.close()
+
+    def read(self, written: float, path: Path) -> None:
         try:
             spooled = read_lesson(path)
         except FileNotFoundError:
             return
-        except NewerLessonError as error:
-            self.round.problems.append(f"{path} is left in the spool: {error}")
-            self.round.left.append(path)
-            return
-        except PermissionError:
-            self.round.problems.append(
-                f"{path} is left in the spool: we may not read it; run `bayesmilter check`"
-            )
-            self.round.left.append(path)
+        except (NewerLessonError, OSError) as error:
+            cause = f"{error.strerror}; run `bayesmilter check`" if isinstance(error, OSError) else error
+            self.report.note(f"set aside until the next start: {cause}", path)
+            set_aside(path, retry=True)
             return
         except InvalidLessonError as error:
-            self.round.problems.append(f"a file is removed from the spool: {error}")
-            self.round.outcomes["-", "invalid"] += 1
+            self.report.note(f"removed from the spool: {error}", path)
+            teacher, outcome = "-", "invalid"
         else:
             teacher = teacher_of(spooled, self._config.feedback)
             if teacher != printable(spooled.user):
-                self.round.problems.append(
-                    f"lessons from uid {spooled.owner} count as those of {teacher}, whatever user they name. "
-                    "If that account holds your users' mail, add it to feedback.mail_accounts"
+                self.report.note(
+                    f"counted for {teacher} (uid {spooled.owner}), whatever user is named. "
+                    "If that account holds your users' mail, add it to feedback.mail_accounts",
+                    path,
                 )
-            self.round.outcomes[teacher, self._consider(spooled, teacher)] += 1
+            outcome = self._consider(spooled, teacher, written, path)
+            if outcome == "invalid":
+                set_aside(path, retry=False)
+        self.report.outcomes[teacher, outcome] += 1
         self.done.append(path)
 
-    def _consider(self, spooled: SpooledLesson, teacher: str) -> str:
+    def _consider(self, spooled: SpooledLesson, teacher: str, written: float, path: Path) -> str:
         settings = self._config.feedback
-        if is_excluded(teacher, settings) or is_excluded(spooled.user, settings):
+        if settings.excludes(teacher) or settings.excludes(spooled.user):
             return "excluded"
-        try:
-            message = stored_message(spooled.raw, self._config.site)
-            if message.is_gtube or message.is_empty:
-                return "ignored"
-            evidence = extract(message, self._config.site).to_bytes()
-        except Exception as error:  # one message must not block the spool
-            self.round.problems.append(
-                f"a lesson is dropped by a fault in bayesmilter: {type(error).__name__}"
-            )
+        copy = self._attempt(self._header_reader, spooled.raw, path)
+        if copy is None:
             return "invalid"
-        spam, identity = spooled.label == "spam", message.identity
-        earlier = self._label_given(teacher, identity)
+        delivered = self._find_delivery(copy)
+        if delivered and delivered.entry.identity != copy.identity:
+            with self._training.writing():
+                join_identities(self._training, delivered.entry.identity, copy.identity)
+        identity = originals(self._training, [copy.identity]).get(copy.identity, copy.identity)
+        spam, earlier = spooled.label == "spam", self._label_given(teacher, identity)
         if earlier == spam or (spooled.label == "back" and earlier is None):
             return "ignored"
         if teacher not in self._taught_today:
-            self._taught_today[teacher] = count_corrections(self._training, teacher, spooled.written - DAY)
+            self._taught_today[teacher] = count_corrections(self._training, teacher, written - DAY)
         # Whoever used up the limit on a slip of the mouse must be able to move it all back.
         if self._taught_today[teacher] >= settings.daily_limit * (1 if earlier is None else 2):
             return "over_limit"
-        self._taught_today[teacher] += 1
-        self.lessons[teacher].append(
-            Lesson(
-                identity, evidence, spam, teacher, LessonKind.CORRECTION, spooled.written, arrival_of(message)
+        if delivered:  # a mailbox's copy has lost the DNS answers and part of the envelope
+            if delivered.entry.gtube:
+                return "ignored"
+            lesson = lesson_from(delivered.entry, delivered.evidence, spam, teacher)
+        elif message := self._attempt(self._body_reader, spooled.raw, path):
+            if message.is_gtube or message.is_empty:
+                return "ignored"
+            lesson = Lesson(
+                identity, message.blob, spam, teacher, LessonKind.CORRECTION, dated=message.arrival
             )
-        )
+        else:
+            return "invalid"
+        self._taught_today[teacher] += 1
+        self.lessons[teacher].append(replace(lesson, identity=identity, taught=written))
         return "spam" if spam else "ham"
+
+    def _attempt(self, reader: ReaderProcess[bytes, T], raw: bytes, path: Path) -> T | None:
+        [attempt] = reader.map([raw])
+        if attempt.problem:
+            fate = "set aside" if attempt.value is None else "learned from its headers and plain text"
+            self.report.note(f"{fate}: {attempt.problem}", path)
+        return attempt.value
+
+    def _read_headers(self, raw: bytes, _: Fault | None) -> DeliveredCopy:
+        with TimeLimit(PATIENCE_SECONDS):
+            return copy_of(stored_message(raw, self._config.site), self._config.site)
+
+    def _read_body(self, raw: bytes, fault: Fault | None) -> LabelledMessage:
+        with TimeLimit(PATIENCE_SECONDS):
+            site = self._config.site
+            return labelled_message(MessageLocation(""), stored_message(raw, site, fault), site)
 
     def _label_given(self, teacher: str, identity: bytes) -> bool | None:
         """The teacher's latest correction of a message."""

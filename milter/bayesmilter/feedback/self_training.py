@@ -4,10 +4,10 @@ from bayesmilter.config.settings import Config, SelfTraining
 from bayesmilter.feedback.intake import lesson_from
 from bayesmilter.model.info import ModelInfo
 from bayesmilter.store.corrections import require_own_model
+from bayesmilter.store.counters import counter, set_counter
 from bayesmilter.store.database import Database
-from bayesmilter.store.journal import entries_where, evidence_of
+from bayesmilter.store.journal import evidence_of, marked_for_self_training
 from bayesmilter.store.teaching import teach
-from bayesmilter.store.training_set import counter, set_counter
 from bayesmilter.store.votes import SELF_TEACHER, LessonKind
 
 MESSAGES_PER_BATCH = 2000
@@ -23,9 +23,8 @@ def teach_confident(training: Database, journal: Database, config: Config) -> in
     """Learn the next batch of entries that were marked when they were judged, and return their number."""
     require_own_model(training, config.state_dir)
     with training.lock("self-training", wait=False) as ours:
-        unread = "id > ? AND self_train = 1 ORDER BY id LIMIT ?"
-        entries = ours and entries_where(
-            journal, unread, [counter(training, _READ_UP_TO), MESSAGES_PER_BATCH]
+        entries = ours and marked_for_self_training(
+            journal, counter(training, _READ_UP_TO), MESSAGES_PER_BATCH
         )
         if not entries:
             return 0

@@ -7,7 +7,7 @@ A lesson is the line `bayesmilter-lesson VERSION LABEL USER`, and then the messa
 import os
 import re
 import stat
-from collections.abc import Iterator
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,10 +15,13 @@ from msgspec import Struct
 
 from bayesmilter.errors import UserError
 from bayesmilter.mail.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES
+from bayesmilter.units import DAY
 
 FORMAT_VERSION = 1
 FOLDER_MODE = 0o3733  # others may add files, but not list, read or remove any but their own
-ABANDONED_SECONDS = 86400
+ABANDONED_SECONDS = DAY
+SETTLE_SECONDS = 1.0  # by then a lesson's message is in the journal, however new it is
+SET_ASIDE = "unusable"  # a folder within the spool
 _MAX_FIRST_LINE = 400
 _VERSION = re.compile(rb"bayesmilter-lesson (\d+)")
 _FIRST_LINE = re.compile(rb"bayesmilter-lesson 1 (spam|ham|back) (.+)\n")
@@ -34,7 +37,6 @@ class NewerLessonError(UserError):
 
 class SpooledLesson(Struct, frozen=True):
     owner: int
-    written: float
     user: str
     label: str  # "back" is ham, if this user has called the message spam
     raw: bytes
@@ -48,16 +50,45 @@ def is_ours(spool: Path) -> bool:
         return False
 
 
-def waiting(spool: Path) -> list[tuple[float, Path]]:
-    """The lessons and their times, oldest first."""
-    return sorted(_files(spool, ".lesson"))
+def waiting(spool: Path, *, tidy: bool = False) -> list[tuple[float, Path]]:
+    """The lessons and their times, oldest first. `tidy` clears away all else, never to list it again."""
+    now = time.time()
+    lessons = []
+    with os.scandir(spool) as entries:
+        for entry in entries:
+            with suppress(FileNotFoundError):
+                facts = entry.stat(follow_symlinks=False)
+                if entry.name.endswith(".lesson") and not stat.S_ISDIR(facts.st_mode):
+                    lessons.append((facts.st_ctime, Path(entry.path)))
+                elif tidy and entry.name.endswith(".draft") and stat.S_ISREG(facts.st_mode):
+                    if abs(now - facts.st_ctime) > ABANDONED_SECONDS:  # its hook was killed
+                        os.unlink(entry.path)
+                elif tidy and entry.name != SET_ASIDE:
+                    with suppress(OSError):  # only its owner can move a folder
+                        set_aside(Path(entry.path), retry=False)
+    # A time in the future is from a clock that has since been put right, so it comes before the rest.
+    earliest = min([now, *(written for written, _ in lessons)]) - SETTLE_SECONDS
+    latest = time.time() + SETTLE_SECONDS
+    return sorted((written if written <= latest else earliest, path) for written, path in lessons)
 
 
-def clear_drafts(spool: Path, now: float) -> None:
-    """Remove what killed hooks have left behind."""
-    for written, path in _files(spool, ".draft"):
-        if written < now - ABANDONED_SECONDS:
-            path.unlink(missing_ok=True)
+def set_aside(path: Path, *, retry: bool) -> None:
+    """Move a file out of the way. With `retry`, the service's next start puts it back."""
+    folder = path.parent / SET_ASIDE
+    with suppress(FileNotFoundError):
+        if folder.lstat().st_uid != os.geteuid() or folder.is_symlink():  # another user has taken the name
+            folder.rename(folder.with_name(f"{SET_ASIDE}.{time.time_ns()}"))
+    folder.mkdir(mode=0o700, exist_ok=True)
+    if folder.lstat().st_uid == os.geteuid():
+        path.rename(folder / (path.name if retry else f"{path.name[:50]}.failed"))
+
+
+def put_back(spool: Path) -> None:
+    """An upgrade, or mended permissions, may have made these usable."""
+    folder = spool / SET_ASIDE
+    if folder.is_dir() and folder.lstat().st_uid == os.geteuid():
+        for path in sorted(folder.glob("*.lesson"), key=lambda path: path.lstat().st_ctime_ns):
+            path.rename(spool / path.name)
 
 
 def read_lesson(path: Path) -> SpooledLesson:
@@ -73,18 +104,10 @@ def read_lesson(path: Path) -> SpooledLesson:
             raise InvalidLessonError("its first line is not the hook's")
         raw = file.read(min(facts.st_size, MAX_HEADER_BYTES + MAX_BODY_BYTES))
     user = first[2].decode(errors="replace")
-    return SpooledLesson(facts.st_uid, facts.st_ctime, user, first[1].decode(), raw)
+    return SpooledLesson(facts.st_uid, user, first[1].decode(), raw)
 
 
 def _require_owners_work(facts: os.stat_result) -> None:
     """A link, or a file that others can write, would let one user speak in another's name."""
     if not stat.S_ISREG(facts.st_mode) or facts.st_nlink > 1 or facts.st_mode & 0o022:
         raise InvalidLessonError("it is not a plain file that only its owner can write")
-
-
-def _files(spool: Path, suffix: str) -> Iterator[tuple[float, Path]]:
-    with os.scandir(spool) as entries:
-        for entry in entries:
-            if entry.name.endswith(suffix) and not entry.is_dir(follow_symlinks=False):
-                with suppress(FileNotFoundError):
-                    yield entry.stat(follow_symlinks=False).st_ctime, Path(entry.path)

@@ -5,8 +5,9 @@ from email.utils import parsedate_tz
 
 from msgspec import Struct
 
+from bayesmilter.units import DAY, HOUR
+
 _EPOCH = date(1970, 1, 1).toordinal()
-_DAY = 86400
 
 
 class Moment(Struct, frozen=True):
@@ -26,7 +27,7 @@ def parse_moment(value: bytes) -> Moment | None:
         return None
     hour, minute, second = fields[3:6]
     offset = fields[9] or 0
-    if not (0 <= hour < 24 and 0 <= minute < 60 and 0 <= second <= 60 and abs(offset) < _DAY):
+    if not (0 <= hour < 24 and 0 <= minute < 60 and 0 <= second <= 60 and abs(offset) < DAY):
         return None
-    seconds = (day.toordinal() - _EPOCH) * _DAY + hour * 3600 + minute * 60 + second - offset
+    seconds = (day.toordinal() - _EPOCH) * DAY + hour * HOUR + minute * 60 + second - offset
     return Moment(day, hour, float(seconds))

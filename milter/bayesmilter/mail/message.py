@@ -6,10 +6,10 @@ from hashlib import sha256
 from msgspec import Struct
 
 from bayesmilter.mail.addresses import first_address
-from bayesmilter.mail.decoding import as_written, decode_header_value
+from bayesmilter.mail.decoding import MAX_DECODED_HEADER, as_written, decode_header_value
 from bayesmilter.mail.domains import envelope_address
-from bayesmilter.mail.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_HEADERS
-from bayesmilter.mail.mime import Content, read_content
+from bayesmilter.mail.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_HEADERS, Fault
+from bayesmilter.mail.mime import Content, plain_content, read_content
 from bayesmilter.mail.received import Client as Client
 from bayesmilter.mail.received import first_untrusted_hop
 from bayesmilter.mail.site import Site
@@ -29,6 +29,7 @@ class Envelope(Struct, frozen=True):
     recipients: tuple[str, ...]
     client: Client | None
     arrival: float | None
+    own_lines: int = 0  # how many Received lines, from the top, the site has written
 
 
 _UNKNOWN_ENVELOPE = Envelope(None, (), None, None)
@@ -37,7 +38,7 @@ _UNKNOWN_ENVELOPE = Envelope(None, (), None, None)
 class Message:
     """`fields` holds the first value of each header. `body` may have either kind of line end."""
 
-    __slots__ = ("_content", "author", "body", "envelope", "fields", "headers", "limits_hit")
+    __slots__ = ("_content", "author", "body", "envelope", "fault", "fields", "headers", "limits_hit")
 
     def __init__(self, headers: list[Header], body: bytes, envelope: Envelope) -> None:
         self.headers = headers
@@ -46,7 +47,16 @@ class Message:
         self.envelope = envelope
         self.body = body
         self.limits_hit = {"bytes"} if len(body) > MAX_BODY_BYTES else set()
+        self.fault: Fault | None = None
         self._content: Content | None = None
+
+    def fall_back(self, fault: Fault) -> None:
+        """Reading it in full has failed, so read only its headers' beginnings and its body's plain text."""
+        self.fault = fault
+        self.fields = {name: value[:MAX_DECODED_HEADER] for name, value in self.fields.items()}
+        self._content = plain_content(self.fields, self.body)
+        if fault != "error":
+            self.limits_hit.add(fault)
 
     def header(self, name: str) -> str:
         """The decoded text of the first header with this name, or ""."""
@@ -64,7 +74,7 @@ class Message:
     @property
     def identity(self) -> bytes:
         """A digest of what the sender wrote, the same in every mailbox."""
-        fields, body = self.fields, self.body
+        fields, body = dict(reversed(self.headers)) if self.fault else self.fields, self.body
         written = b"\0".join([fields.get(name, b"") for name in _IDENTITY_HEADERS])
         # Twice the length is read, since half of it may be carriage returns.
         start = end = as_written(body[: 2 * _IDENTITY_START].decode("latin-1"))
@@ -89,7 +99,7 @@ def header_values(headers: list[Header], name: str) -> list[bytes]:
     return [value for written, value in headers if written == name]
 
 
-def stored_message(raw: bytes, site: Site) -> Message:
+def stored_message(raw: bytes, site: Site, fault: Fault | None = None) -> Message:
     """A message from a mailbox, with the envelope that its delivery headers record."""
     separator = _MBOX_SEPARATOR.match(raw)
     assert separator  # it matches the empty string
@@ -109,6 +119,8 @@ def stored_message(raw: bytes, site: Site) -> Message:
     message.envelope = _recorded_envelope(message, site)
     if cut:
         message.limits_hit.add("headers")
+    if fault:
+        message.fall_back(fault)
     return message
 
 
@@ -118,5 +130,5 @@ def _recorded_envelope(message: Message, site: Site) -> Envelope:
     recipient = envelope_address(fields.get("x-original-to") or fields.get("delivered-to", b""))
     recipients = (recipient,) if recipient else ()
     if hop := first_untrusted_hop(message.values("received"), site):
-        return Envelope(sender, recipients, hop.client, hop.arrival)
+        return Envelope(sender, recipients, hop.client, hop.arrival, hop.own_lines)
     return Envelope(sender, recipients, None, None)

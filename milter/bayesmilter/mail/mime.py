@@ -14,6 +14,7 @@ from bayesmilter.mail.decoding import as_written, decode_text
 from bayesmilter.mail.html import Link, read_html
 from bayesmilter.mail.html_limits import both_ends, limit_parsing_cost, outer_tags, without_inline_data
 from bayesmilter.mail.limits import MAX_LINKS, MAX_NESTING, MAX_PARTS, MAX_TAGS, MAX_TEXT_CHARACTERS
+from bayesmilter.mail.plain import read_plainly
 
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]{1,40})""", re.IGNORECASE)
 _URL = re.compile(r"""://[^\s<>"']{1,500}""")
@@ -151,6 +152,13 @@ def read_content(fields: dict[str, bytes], body: bytes, limits_hit: set[str]) ->
     if content.malformed and not content._texts:
         content._add(body, "", is_html=b"</" in body)
     content.text = "\n".join(content._texts)
+    return content
+
+
+def plain_content(fields: dict[str, bytes], body: bytes) -> Content:
+    content = Content(set())
+    content.text, targets = read_plainly(fields.get("content-type", b""), body)
+    content.links = [Link(target, "") for target in targets[:MAX_LINKS]]
     return content
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
 
 from bayesmilter.model.likelihoods import Floats, probabilities_of
-from bayesmilter.model.stage1 import KEYWORDS
+from bayesmilter.model.stage1 import components
 from bayesmilter.model.stage2 import GRID_RADIUS, GRID_SIZE, UNFITTED, Stage2
 
 BANDWIDTH = 2.0
@@ -26,12 +26,6 @@ _NEWTON_STEPS = 12
 _AXIS = np.arange(-GRID_RADIUS, GRID_RADIUS + 1.0)
 
 
-def components(columns: Floats) -> Floats:
-    """From stage 1's columns to (envelope and headers, content)."""
-    content = columns[:, KEYWORDS]
-    return np.column_stack((columns.sum(axis=1) - content, content))
-
-
 def fit_stage2(columns: Floats, spam: NDArray[np.bool_], weights: Floats) -> Stage2:
     """`columns` are stage 1's scores of each sample from before it was learned."""
     # Early scores say little about the finished model, and nothing while it knew only one class.
@@ -41,7 +35,7 @@ def fit_stage2(columns: Floats, spam: NDArray[np.bool_], weights: Floats) -> Sta
     if min(spam_total, ham_total) < MIN_CLASS_SIZE:
         return UNFITTED
     sample_odds = np.log(spam_total / ham_total)
-    points = components(columns)
+    points = np.column_stack(components(list(columns.T)))
     envelope_scale, content_scale, offset = _fit_scales(points, spam, weights, sample_odds)
     points = points * (envelope_scale, content_scale) + (0, offset)
 

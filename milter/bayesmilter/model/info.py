@@ -3,9 +3,7 @@
 The id is a digest of all the rest, so it is the checksum too.
 """
 
-import os
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, TypeVar
@@ -14,8 +12,11 @@ import msgspec
 from xxhash import xxh3_64
 
 from bayesmilter.errors import UserError
+from bayesmilter.files import as_owner, replacing
 
 FORMAT_VERSION = 1
+# Raise it when the same samples should give another model. The old one serves until that is built.
+METHOD_VERSION = 2
 MIN_SAMPLES = 50  # of each class, before the site's model takes over from the starter
 MIN_HAM_TO_BLOCK = 1000
 STARTER_ID = "starter"
@@ -111,7 +112,7 @@ def serving_info(state_dir: Path) -> ModelInfo:
 
 def _with_model_file(state_dir: Path, read: Callable[[BinaryIO], T]) -> T | None:
     try:
-        with model_path(state_dir).open("rb") as file:
+        with as_owner(state_dir), model_path(state_dir).open("rb") as file:
             return read(file)
     except FileNotFoundError:
         return None
@@ -120,19 +121,5 @@ def _with_model_file(state_dir: Path, read: Callable[[BinaryIO], T]) -> T | None
 
 
 def write_model(data: bytes, path: Path) -> None:
-    """Replace the file in one step. It is private, and belongs to its folder's owner."""
-    from tempfile import mkstemp  # slow to import, and `status` writes nothing
-
-    descriptor, temporary = mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(descriptor, "wb") as file:
-            if os.geteuid() == 0:
-                folder = path.parent.stat()
-                os.fchown(descriptor, folder.st_uid, folder.st_gid)
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        os.replace(temporary, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)
+    with as_owner(path.parent), replacing(path) as file:
+        file.write(data)

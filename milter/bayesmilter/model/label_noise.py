@@ -12,8 +12,8 @@ from bayesmilter.model.likelihoods import Floats
 
 MIN_CLASS_SIZE = 20
 # Doubt grows between these places, on the way from the classes' midpoint to the other class's median.
-DOUBT_BEGINS, DOUBT_ENDS = 0.2, 0.5
-FULL_NOISE = 0.005  # with a smaller share of wrong labels than this, doubt shrinks in proportion
+DISCOUNT_BEGINS, DISCOUNT_ENDS = 0.2, 0.5
+FULL_NOISE = 0.005  # with a smaller share of wrong labels than this, it shrinks in proportion
 
 
 class LabelNoise:
@@ -39,8 +39,8 @@ class LabelNoise:
     def trust(self, batch: Batch, spam: Labels) -> Floats:
         """From 1 for a believable label down to 0."""
         astray = self._astray(self._plain.scores(batch, spam).sum(axis=1), spam)
-        doubt = ((astray - DOUBT_BEGINS) / (DOUBT_ENDS - DOUBT_BEGINS)).clip(0, 1)
-        trust: Floats = 1 - doubt * self._strength[spam.astype(np.intp)]
+        discount = ((astray - DISCOUNT_BEGINS) / (DISCOUNT_ENDS - DISCOUNT_BEGINS)).clip(0, 1)
+        trust: Floats = 1 - discount * self._strength[spam.astype(np.intp)]
         return trust
 
     def _astray(self, scores: Floats, spam: Labels) -> Floats:

@@ -2,13 +2,15 @@
 
 import msgspec
 
-from bayesmilter.features.evidence import NO_FINDINGS, Evidence
+from bayesmilter.features.evidence import Evidence, Truncation
 from bayesmilter.model.info import Head, ModelInfo, content_id
-from bayesmilter.model.likelihoods import Floats, log_odds_of, probability_of
-from bayesmilter.model.network import add_findings
+from bayesmilter.model.likelihoods import log_odds_of, probability_of
+from bayesmilter.model.network import add_results
 from bayesmilter.model.prior import bounded_share
-from bayesmilter.model.stage1 import KEYWORDS, SLOT_SHIFT, Weights, cells_of, column_scores
+from bayesmilter.model.stage1 import KEYWORDS, SLOT_SHIFT, Weights, cells_of, column_scores, components
 from bayesmilter.model.stage2 import Stage2
+
+TRUNCATION_WEIGHTS = (0.0, 1.0, 1.0, 4.0)  # estimates, by `Truncation`
 
 
 class Score(msgspec.Struct, frozen=True):
@@ -30,20 +32,20 @@ class Parameters(msgspec.Struct, frozen=True):
     """All of a model but its weights."""
 
     stage2: Stage2
-    findings: list[list[float]]
+    network: list[list[float]] = msgspec.field(name="findings")
 
-    def score(self, columns: list[float], findings: bytes, prior: float) -> Score:
+    def score(self, columns: list[float], evidence: Evidence, prior: float) -> Score:
         """Finish a score from stage 1's columns."""
-        naive = sum(columns)
-        content = columns[KEYWORDS]
-        log_ratio = self.stage2.log_ratio(naive - content, content)
+        if evidence.truncation >= Truncation.TEXT_UNREAD:  # filler must not speak for what it hides
+            columns[KEYWORDS] = max(columns[KEYWORDS], 0.0)
+        adjustment = self.stage2.log_ratio(*components(columns)) - sum(columns)
         *nodes, headers = columns
-        nodes[KEYWORDS] += headers
+        nodes[KEYWORDS] += headers + TRUNCATION_WEIGHTS[evidence.truncation]
+        if evidence.results:
+            add_results(nodes, evidence.results, self.network)
         prior_log_odds = log_odds_of(prior)
-        log_odds = prior_log_odds + log_ratio
-        if findings != NO_FINDINGS:
-            log_odds += add_findings(nodes, findings, self.findings)
-        return Score(probability_of(log_odds), log_odds, tuple(nodes), prior_log_odds, log_ratio - naive)
+        log_odds = prior_log_odds + sum(nodes) + adjustment
+        return Score(probability_of(log_odds), log_odds, tuple(nodes), prior_log_odds, adjustment)
 
 
 class Model(msgspec.Struct, frozen=True, eq=False):
@@ -57,18 +59,14 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         return cls(ModelInfo(identity, ham, spam), weights, parameters)
 
     def score(self, evidence: Evidence, prior: float | None = None) -> Score:
-        """Uses numpy, so it must not run in a libmilter callback."""
-        columns = self._columns(evidence)[0].tolist()
-        return self.parameters.score(columns, evidence.findings, prior or bounded_share(self.info))
+        return self.parameters.score(self.columns(evidence), evidence, prior or bounded_share(self.info))
 
-    def components(self, evidence: Evidence) -> tuple[float, float]:
-        """The message's place in stage 2's plane: (envelope and headers, content)."""
-        columns = self._columns(evidence)[0].tolist()
-        return sum(columns) - columns[KEYWORDS], columns[KEYWORDS]
-
-    def _columns(self, evidence: Evidence) -> Floats:
+    def columns(self, evidence: Evidence) -> list[float]:
+        """Stage 1's scores."""
         features = evidence.features
-        return column_scores(cells_of(features), self.weights.take(features >> SLOT_SHIFT))
+        weights = self.weights.take(features >> SLOT_SHIFT)
+        columns: list[float] = column_scores(cells_of(features), weights)[0].tolist()
+        return columns
 
 
 def encoded_head(ham: int, spam: int, parameters: Parameters) -> bytes:

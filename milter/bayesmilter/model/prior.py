@@ -37,11 +37,15 @@ def bounded_share(info: ModelInfo) -> float:
 class LiveShare:
     """Estimates the spam share of live traffic as the running mean of its probabilities (online EM)."""
 
-    def __init__(self, start: float) -> None:
-        self._mean = start
+    def __init__(self) -> None:
+        self.latest = 0.0  # estimate
+        self._mean = 0.0
+
+    def estimate(self, start: float, bounds: tuple[float, float]) -> float:
+        """`start` stands in until there are observations."""
+        self._mean = self._mean or start
+        self.latest = min(max(self._mean, bounds[0]), bounds[1])
+        return self.latest
 
     def observe(self, probability: float) -> None:
         self._mean += (probability - self._mean) / LIVE_MEMORY
-
-    def within(self, bounds: tuple[float, float]) -> float:
-        return min(max(self._mean, bounds[0]), bounds[1])

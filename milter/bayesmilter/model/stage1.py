@@ -4,6 +4,9 @@ Words in one field are far from independent. So a field's sum is divided by the 
 count, and all fields but the text level off, so that none decides alone.
 """
 
+from collections.abc import Sequence
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,6 +42,7 @@ HEADERS = len(NODES)
 COLUMNS = len(NODES) + 1
 
 Weights = NDArray[np.int8]
+Column = TypeVar("Column", float, Floats)
 
 # A cell is a field with a mark: one for each part of the text, each other field, and each node's attributes.
 _FIRST_ATTRIBUTE_CELL = MARKS + len(FIELDS) - 1
@@ -82,3 +86,9 @@ def column_scores(cells: NDArray[np.intp], weights: Weights, messages: int = 1) 
     passage = np.minimum(worst - PASSAGE_PENALTY, PASSAGE_SLOPE * (worst - PASSAGE_ONSET))
     columns[:, KEYWORDS] += np.maximum(scores[:, 0], passage)
     return columns
+
+
+def components(columns: Sequence[Column]) -> tuple[Column, Column]:
+    """Stage 2's two inputs, (envelope and headers, content), from one message's columns or from many's."""
+    content = columns[KEYWORDS]
+    return sum(columns) - content, content

@@ -8,12 +8,12 @@ import select
 import sys
 import threading
 import time
-import traceback
 import warnings
 from collections import deque
 from pathlib import Path
 from types import TracebackType
 
+from bayesmilter.errors import UserError, described
 from bayesmilter.monitoring import metrics
 from bayesmilter.text import printable
 
@@ -46,12 +46,14 @@ def fault(kind: str, text: str) -> None:
     error(text)
 
 
-def described(problem: BaseException) -> str:
-    """An unexpected exception's type and place. Its text is left out, since it may quote the mail."""
-    frames = list(traceback.walk_tb(problem.__traceback__))[-3:]
-    places = " > ".join(f"{Path(frame.f_code.co_filename).name}:{line}" for frame, line in frames)
-    cause = f" ({problem.strerror})" if isinstance(problem, OSError) else ""
-    return f"{type(problem).__name__}{cause} at {places or 'the milter library'}"
+def internal_error(problem: BaseException) -> None:
+    fault("internal", f"internal error: {described(problem)}")
+
+
+def cause_of(problem: BaseException) -> str:
+    return (
+        str(problem) if isinstance(problem, UserError | OSError) else f"internal error: {described(problem)}"
+    )
 
 
 def start_in_child() -> None:
@@ -131,7 +133,10 @@ def _warned(
 
 
 def _uncaught(_: type[BaseException], problem: BaseException, __: TracebackType | None) -> None:
-    fault("internal", f"internal error: {described(problem)}")
+    if isinstance(problem, UnicodeDecodeError) and problem.__traceback__ is None:  # from pymilter itself
+        warning("a HELO name or a header's name is not UTF-8, and is left out")
+    else:
+        internal_error(problem)
 
 
 def _uncaught_in_thread(failure: threading.ExceptHookArgs) -> None:

@@ -1,11 +1,7 @@
-"""Every metric of the service. docs/metrics.md lists them too, and a test holds the two together."""
+"""The service's metrics, but for those of the network checks. A test holds docs/metrics.md to them."""
 
 from bayesmilter.monitoring.shared_metrics import Age, Counter, Gauge, Highest, Histogram, Text
-from bayesmilter.network.results import DomainCheck, NameCheck
 from bayesmilter.policy import ACTIONS, VERDICTS
-
-DOMAIN_CHECK_NAMES = {check: check.name.lower() for check in DomainCheck}
-NAME_CHECK_NAMES = {check: check.name.lower() for check in NameCheck}
 
 MESSAGES = Counter("messages_total", "Messages, by verdict.", "verdict", VERDICTS)
 ACTIONS_TAKEN = Counter("actions_total", "Messages, by what was done with them.", "action", ACTIONS)
@@ -25,7 +21,21 @@ LIMITS = Counter(
     "limits_total",
     "Times that we stopped reading or asking at a limit.",
     "limit",
-    ("bytes", "headers", "recipients", "parts", "nesting", "text", "tags", "links", "dns_questions"),
+    (
+        "bytes",
+        "headers",
+        "recipients",
+        "parts",
+        "nesting",
+        "text",
+        "tags",
+        "links",
+        "dns_questions",
+        "cpu",
+        "memory",
+        "crash",
+        "time",
+    ),
 )
 ERRORS = Counter(
     "errors_total",
@@ -41,18 +51,6 @@ DNS_QUESTIONS = Counter(
     ("answer", "no_name", "no_data", "failure", "timeout"),
 )
 DNS_WAITS = Counter("dns_waits_total", "Messages that ended before their DNS answers came, and waited.")
-SENDER_DOMAINS = Counter(
-    "sender_domains_total",
-    "Judged messages, by how the client relates to the sender's domain.",
-    "outcome",
-    tuple(DOMAIN_CHECK_NAMES.values()),
-)
-CLIENT_NAMES = Counter(
-    "client_names_total",
-    "Judged messages, by the client's reverse DNS.",
-    "outcome",
-    tuple(NAME_CHECK_NAMES.values()),
-)
 
 MODEL_INFO = Text("model_info", "The id of the model in use.", "model")
 MODEL_STARTER = Gauge("model_starter", "1 while the starter model is in use.")
@@ -65,6 +63,9 @@ RELOAD_FAILING = Gauge("reload_failing", "1 while the latest load has failed.", 
 MODEL_REFUSED = Gauge("model_refused", "1 while the newest build is refused for calling known ham spam.")
 STORE_UP = Gauge("store_up", "1 while the database can be reached.")
 
+TRAINING_SET_FAULT = Gauge(
+    "training_set_fault", "1 while the training set has this fault.", "fault", ("missing", "damaged")
+)
 LESSONS = Counter(
     "lessons_total",
     "Feedback from mail clients, and self-training, by what came of it.",
@@ -79,7 +80,9 @@ JOURNAL_DROPPED = Counter(
 BUILDS = Counter("builds_total", "Models that the service built.", "result", ("quick", "exact", "failed"))
 
 UPTIME = Age("uptime_seconds", "Time since the service started.")
-WORKERS = Gauge("workers", "Workers that take connections.")
+WORKERS = Gauge("workers", "Scoring processes that are running.")
 CONNECTIONS = Gauge("connections", "Open connections from the mail server.")
-RESTARTS = Counter("restarts_total", "Child processes that were replaced.", "cause", ("died", "hung"))
+RESTARTS = Counter(
+    "restarts_total", "Child processes that were replaced.", "cause", ("died", "hung", "limit")
+)
 LOG_LINES_DROPPED = Counter("log_lines_dropped_total", "Log lines lost to a stalled reader or a full disk.")

@@ -13,7 +13,7 @@ from itertools import accumulate
 from bayesmilter.config.settings import MAX_WORKERS
 
 PREFIX = "bayesmilter_"
-ROWS = MAX_WORKERS + 2  # the supervisor and the keeper have one each
+ROWS = MAX_WORKERS + 4  # the supervisor, the front and maintenance processes and the reserve have one each
 ROW_CELLS = 512
 MAX_TEXT_BYTES = 64
 

@@ -17,6 +17,7 @@ SLACK_SECONDS = 2
 INLINE_TABLES_SINCE = (3, 7)
 FORGERY_CHECK = "bayesmilter_forgery_check"
 FORGERY_TABLE = "regexp:{{/^X-Spam-(Verdict|Probability|Hold):/ IGNORE}}"
+LATER_CHECKS = ("milter_header_checks", "lmtp_header_checks", "smtp_header_checks")
 REINJECTION_CLEANUP = "bayesmilter-reinjected"
 SAME_HOST = {"0.0.0.0": "127.0.0.1", "localhost": "127.0.0.1", "::": "::1"}
 
@@ -42,7 +43,7 @@ def sendmail_lines(config: Config) -> list[str]:
         socket = f"{'inet6' if ':' in endpoint.host else 'inet'}:{endpoint.port}@{endpoint.host}"
     seconds = answer_seconds(config)
     timeouts = f"C:{CONNECT_SECONDS}s;S:{seconds}s;R:{2 * seconds}s;E:{2 * seconds}s"
-    flags = "F=T, " if config.policy.on_error == "tempfail" else ""
+    flags = "F=T, " if config.policy.action_on_error == "tempfail" else ""
     return [f"INPUT_MAIL_FILTER(`bayesmilter', `S={socket}, {flags}T={timeouts}')dnl"]
 
 
@@ -57,16 +58,21 @@ def postfix_lines(config: Config, postfix: PostfixConfig = STOCK_POSTFIX) -> lis
     settings = {"smtpd_milters": ", ".join(milters)}
     if postfix.version >= INLINE_TABLES_SINCE:
         own_checks = _without(postfix.written.get("header_checks", ""), f"${FORGERY_CHECK}")
-        nested = items(postfix.written["nested_header_checks"])
         settings |= {
             FORGERY_CHECK: FORGERY_TABLE,
             # First, because the first table that matches a header decides.
             "header_checks": ", ".join([f"${FORGERY_CHECK}", *own_checks]),
-            # An attached message keeps its headers, or its sender's DKIM signature would break.
-            "nested_header_checks": ", ".join(
-                table for item in nested for table in (own_checks if item == "$header_checks" else [item])
-            ),
         }
+        # An attached message keeps its headers, or its sender's DKIM signature would break. The later
+        # checks would take the real headers off.
+        for name in ("nested_header_checks", *_inheriting_checks(postfix)):
+            tables = items(postfix.written[name])
+            settings[name] = ", ".join(
+                table
+                for item in tables
+                for table in (own_checks if _variable(item) == "header_checks" else [item])
+                if _variable(table) != FORGERY_CHECK and table != FORGERY_TABLE
+            )
     return [f"{name} = {value}".rstrip() for name, value in settings.items()]
 
 
@@ -152,9 +158,23 @@ def _postfix_milter(config: Config, postfix: PostfixConfig) -> str:
         address = f"inet:{endpoint}"
     seconds = answer_seconds(config)
     return (
-        f"{{ {address}, default_action={config.policy.on_error}, connect_timeout={CONNECT_SECONDS}s, "
+        f"{{ {address}, default_action={config.policy.action_on_error}, connect_timeout={CONNECT_SECONDS}s, "
         f"command_timeout={seconds}s, content_timeout={2 * seconds}s }}"
     )
+
+
+def _inheriting_checks(postfix: PostfixConfig) -> list[str]:
+    """The later checks that have the forgery check, or would get it from header_checks."""
+    return [
+        name
+        for name in LATER_CHECKS
+        if FORGERY_TABLE in postfix.expanded.get(name, "")
+        or "header_checks" in map(_variable, items(postfix.written.get(name, "")))
+    ]
+
+
+def _variable(item: str) -> str:
+    return item[1:].strip("{}()") if item.startswith("$") else ""
 
 
 def _has_own_milters(service: Service) -> bool:

@@ -4,9 +4,7 @@ A queue id gets reused, and others hold mail too. So a message is ours only by t
 itself keeps: in Postfix as a header, and in Sendmail as the reason for the quarantine.
 """
 
-import os
 import re
-import shutil
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -14,9 +12,9 @@ from typing import Protocol
 
 from msgspec import Struct, json
 
-from bayesmilter.checks.sendmail import read_sendmail
 from bayesmilter.errors import UserError
-from bayesmilter.mta.postconf import read_postfix
+from bayesmilter.mta.postconf import find_program, read_postfix
+from bayesmilter.mta.sendmail_cf import read_sendmail
 
 _HOLD_HEADER = re.compile(r"^X-Spam-Hold: ([0-9a-f]+)$", re.MULTILINE)
 _SENDMAIL_FOLDER = re.compile(r"^\t\t(/.*) \(\d+ requests?\b", re.MULTILINE)
@@ -111,7 +109,7 @@ def _only(held: HeldMessage) -> tuple[str, str]:
 
 
 def _run(name: str, *arguments: str) -> str:
-    program = shutil.which(name, path=f"{os.environ.get('PATH', '')}:/usr/sbin") or name
+    program = find_program(name) or name
     done = subprocess.run([program, *arguments], stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
         complaint = (done.stderr or done.stdout).decode(errors="replace").strip()

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -49,7 +50,7 @@ STOCK_POSTFIX = PostfixConfig(
 
 def read_postfix() -> PostfixConfig | None:
     """None if Postfix is not set up on this machine."""
-    program = shutil.which("postconf", path=f"{os.environ.get('PATH', '')}:/usr/sbin")
+    program = find_program("postconf")
     if program is None:
         return None
     folder = os.environ.get("MAIL_CONFIG") or _ask(program, "-d", "config_directory")["config_directory"]
@@ -78,6 +79,43 @@ def items(value: str) -> list[str]:
         else:
             found.append("")
     return [item for item in found if item]
+
+
+def table_entries(table: str) -> list[tuple[str, str]] | None:
+    """The keys and values of a look-up table, or None if it is of a kind that cannot be listed."""
+    kind, _, source = table.removeprefix("proxy:").partition(":")
+    inner = source.removeprefix("{").removesuffix("}") if source.startswith("{") else None
+    if kind == "static":
+        return [("every client", inner or source)]
+    if inner is not None:
+        lines = [item.removeprefix("{").removesuffix("}").strip() for item in items(inner)]
+        lines = [line.replace("=", " ", 1) for line in lines] if kind == "inline" else lines
+    elif kind in ("cidr", "regexp", "pcre", "texthash"):
+        try:
+            lines = re.split(r"\n(?![ \t])", Path(source).read_text(errors="replace"))
+        except OSError:
+            return None
+    else:
+        done = _postmap("-s", table)
+        if done.returncode:
+            return None
+        lines = done.stdout.splitlines()
+    pairs = (line.split(None, 1) for line in lines)
+    return [(pair[0], pair[1]) for pair in pairs if len(pair) == 2 and pair[0] != "if" and pair[0][0] != "#"]
+
+
+def strips_verdict(table: str) -> bool:
+    """Whether a table of header checks would delete the verdict."""
+    return _postmap("-q", "X-Spam-Verdict: spam", table).stdout.upper().startswith(("IGNORE", "STRIP"))
+
+
+def find_program(name: str) -> str | None:
+    return shutil.which(name, path=f"{os.environ.get('PATH', '')}:/usr/sbin")
+
+
+def _postmap(*arguments: str) -> subprocess.CompletedProcess[str]:
+    command = [find_program("postmap") or "postmap", *arguments]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
 
 
 def _ask(*command: str) -> dict[str, str]:

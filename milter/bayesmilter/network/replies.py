@@ -2,23 +2,25 @@
 
 A digest ties a Message-ID to one recipient, so an answer needs both: anyone can forge an address, and list
 archives publish Message-IDs. The digests are in memory that all of the service's processes share, and the
-keeper fills it from the journal. Pure Python, since libmilter's threads run it.
+maintenance process fills it from the journal. Pure Python, since libmilter's threads run it.
 """
 
 import mmap
 import re
 from hashlib import blake2b
+from math import exp
 from time import time
 
 from bayesmilter.mail.message import Message
-from bayesmilter.service.front.session import Transaction
-from bayesmilter.store.journal import DAY
+from bayesmilter.network.query import Query
+from bayesmilter.units import DAY
 
 CELLS = 1 << 19
 CELLS_PER_BUCKET = 8
 DIGEST_BYTES = 6
 DAY_BITS = 16  # a cell is a digest, and then the day that the mail was sent
 DAY_MASK = (1 << DAY_BITS) - 1
+LIKELIHOODS = ((1.0, exp(-8)),)  # only the ratio counts: a reply takes 8 off the log odds
 MAX_RECIPIENTS = 100  # mail to more is a circular
 _MESSAGE_ID = re.compile(rb"<([^<>\s]+)>")
 _HEADER_TAIL = 300  # References ends with the newest messages of a thread
@@ -26,13 +28,13 @@ _HEADER_TAIL = 300  # References ends with the newest messages of a thread
 _cells = memoryview(mmap.mmap(-1, CELLS * 8)).cast("Q")
 
 
-def digests_of(outgoing: Transaction) -> list[int]:
+def digests_of(outgoing: Message) -> list[int]:
     """There are none for a bounce or an automatic reply, which also go to whoever sent spam (RFC 3834)."""
     automatic = any(value.strip().lower() != b"no" for value in outgoing.values("auto-submitted"))
     found = _MESSAGE_ID.search(b"".join(outgoing.values("message-id")))
-    if automatic or not outgoing.sender or not found:
+    if automatic or not outgoing.envelope.sender or not found:
         return []
-    return [_digest(found[1], recipient) for recipient in outgoing.recipients[:MAX_RECIPIENTS]]
+    return [_digest(found[1], recipient) for recipient in outgoing.envelope.recipients[:MAX_RECIPIENTS]]
 
 
 def remember(digest: int, sent: float) -> None:
@@ -41,6 +43,11 @@ def remember(digest: int, sent: float) -> None:
     bucket = _cells[_bucket(digest)]
     if cell not in bucket:
         bucket[min(range(CELLS_PER_BUCKET), key=lambda index: bucket[index] & DAY_MASK)] = cell
+
+
+def check(query: Query) -> bool:
+    settings = query.config.replies
+    return settings.enabled and answers_our_mail(query.message, settings.days)
 
 
 def answers_our_mail(message: Message, days: int) -> bool:

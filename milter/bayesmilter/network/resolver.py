@@ -1,19 +1,16 @@
-"""Asks DNS through c-ares, on a thread of its own, so that a libmilter callback runs no C extension.
-
-An inquiry is a generator: it yields the questions of one round, and is sent their answers in the same order.
-"""
+"""Asks DNS through c-ares, on a thread of its own, so that a libmilter callback runs no C extension."""
 
 import threading
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any, Literal
+from typing import Any
 
 import pycares
-from msgspec import Struct
 
 from bayesmilter.config.endpoints import nameserver
 from bayesmilter.monitoring import log, metrics
+from bayesmilter.network.records import FAILURE_TTL, Answer, DnsOutcome, Inquiry, Question, RecordType
 
 MAX_QUESTIONS_IN_FLIGHT = 2000
 MAX_RECORDS = 32
@@ -21,31 +18,14 @@ FIRST_TRY_SECONDS = 0.5  # c-ares doubles it for each further try
 TRIES = 4
 QUESTIONS_PER_CHANNEL = 5000  # only time limits a channel's own cache, so we start a new one
 NEGATIVE_TTL = 60.0  # after which c-ares answers from its cache, for as long as the zone's SOA allows
-FAILURE_TTL = 2.0
 FAILURES_TO_WARN = 20  # in a row; one broken domain gives two
 
-RecordType = Literal["A", "AAAA", "MX", "PTR"]
-DnsOutcome = Literal["answer", "no_name", "no_data", "failure", "timeout"]
-Question = tuple[str, RecordType]
 
 _OUTCOMES: dict[int | None, DnsOutcome] = {
     pycares.errno.ARES_ENOTFOUND: "no_name",
     pycares.errno.ARES_ENODATA: "no_data",
     pycares.errno.ARES_ETIMEOUT: "timeout",
 }
-
-
-class Answer(Struct, frozen=True):
-    outcome: DnsOutcome
-    records: tuple[str, ...] = ()  # addresses, or lower-case names with the best MX first
-    ttl: float = FAILURE_TTL
-
-    @property
-    def failed(self) -> bool:
-        return self.outcome in ("failure", "timeout")
-
-
-Inquiry = Generator[list[Question], list[Answer], None]
 
 
 class _Round:

@@ -1,13 +1,11 @@
-"""Carries out the administrator's word on messages of the journal: it teaches, releases and deletes."""
+"""Carries out the administrator's decisions on messages of the journal: it teaches, releases and deletes."""
 
 import os
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Literal
 
-from bayesmilter.cli.changes import open_for_change, write_new_model
-from bayesmilter.cli.output import warn
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
 from bayesmilter.feedback.intake import lesson_from
@@ -15,7 +13,8 @@ from bayesmilter.mta.hold_queues import HeldMessage, HoldQueue, local_queue
 from bayesmilter.quarantine.release import ReleaseOrder, carry_out, held_here, record_results
 from bayesmilter.store.corrections import require_own_model
 from bayesmilter.store.database import Database
-from bayesmilter.store.journal import JournalEntry, entries_where, evidence_of
+from bayesmilter.store.journal import JournalEntry, entry_with, evidence_of
+from bayesmilter.store.publication import open_for_change
 from bayesmilter.store.review_queue import STILL_HELD, queued_as, set_hold
 from bayesmilter.store.teaching import teach
 from bayesmilter.store.votes import ADMINISTRATOR
@@ -25,11 +24,15 @@ ReviewAction = Literal["ham", "spam", "delete"]
 
 
 class Reviewer:
-    def __init__(self, journal: Database, config: Config) -> None:
+    def __init__(
+        self, journal: Database, config: Config, say: Callable[[str], None], warn: Callable[[str], None]
+    ) -> None:
         self._journal = journal
         self._config = config
-        self._taught = False
-        self._failed = False
+        self._say = say
+        self._warn = warn
+        self.has_taught = False
+        self.has_failed = False
 
     @cached_property
     def _queue(self) -> HoldQueue | None:
@@ -43,56 +46,47 @@ class Reviewer:
         unknown = (held for held in self._queue.listing() if held.queue_id not in known)
         return {reference: held for held in unknown if (reference := self._queue.reference_of(held))}
 
-    def settle(self, words: Mapping[str, ReviewAction]) -> None:
-        """Act on a word for each reference. If one cannot be obeyed, nothing is done."""
-        entries = {
-            e.reference: e
-            for wanted in words
-            for e in entries_where(self._journal, "reference = ?", [wanted])
-        }
-        strays = {} if len(entries) == len(words) else self.unjournalled()
-        for reference, word in words.items():
+    def settle(self, actions: Mapping[str, ReviewAction]) -> None:
+        """Carry out an action for each reference. If one cannot be obeyed, nothing is done."""
+        entries = {wanted: entry for wanted in actions if (entry := entry_with(self._journal, wanted))}
+        strays = {} if len(entries) == len(actions) else self.unjournalled()
+        for reference, action in actions.items():
             if reference not in entries and reference not in strays:
                 raise UserError(
                     f'no message has the reference "{reference}"; `bayesmilter find` looks one up'
                 )
-            if word == "delete" and reference in entries and not self._is_held(entries[reference]):
+            if action == "delete" and reference in entries and not self._is_held(entries[reference]):
                 raise UserError(f"{reference} is not held, so it cannot be deleted; teach it with --spam")
         orders: dict[str, ReleaseOrder] = {}
-        for reference, word in words.items():
+        for reference, action in actions.items():
             if entry := entries.get(reference):
-                orders |= self._order(entry, word)
+                orders |= self._order(entry, action)
             else:
-                warn(f"{reference} is not in the journal, so nothing is learned from it")
+                self._warn(f"{reference} is not in the journal, so nothing is learned from it")
                 orders |= (
                     {}
-                    if word == "spam"
-                    else {reference: ReleaseOrder(word == "delete", strays[reference].queue_id)}
+                    if action == "spam"
+                    else {reference: ReleaseOrder(action == "delete", strays[reference].queue_id)}
                 )
         self._carry_out(orders)
-        self._teach([(entry, words[reference] != "ham") for reference, entry in entries.items()])
-
-    def finish(self) -> int:
-        """Write the model that has learned it all, and return the exit status."""
-        if self._taught:
-            with open_for_change(self._config) as training:
-                self._failed |= bool(write_new_model(training, self._config))
-        return int(self._failed)
+        self._teach([(entry, actions[reference] != "ham") for reference, entry in entries.items()])
 
     def _is_held(self, entry: JournalEntry) -> bool:
         queued = queued_as(self._journal, entry)
         return queued is not None and queued.hold in STILL_HELD
 
-    def _order(self, entry: JournalEntry, word: ReviewAction) -> dict[str, ReleaseOrder]:
+    def _order(self, entry: JournalEntry, action: ReviewAction) -> dict[str, ReleaseOrder]:
         """Leave the order for the host that holds the message. Returns it if we can carry it out here."""
-        if word == "spam":
+        if action == "spam":
             if set_hold(self._journal, entry, "held"):
-                print(f"{entry.reference}: stays held until it is due; --delete would delete it")
-        elif set_hold(self._journal, entry, "delete" if word == "delete" else "release"):
+                self._say(f"{entry.reference}: stays held until it is due; --delete would delete it")
+        elif set_hold(self._journal, entry, "delete" if action == "delete" else "release"):
             if entry.host == socket.gethostname() and self._queue:
-                return {entry.reference: ReleaseOrder(word == "delete", entry.queue_id)}
-            verb = "delete" if word == "delete" else "release"
-            print(f"{entry.reference}: held on {printable(entry.host)}, whose release timer will {verb} it")
+                return {entry.reference: ReleaseOrder(action == "delete", entry.queue_id)}
+            verb = "delete" if action == "delete" else "release"
+            self._say(
+                f"{entry.reference}: held on {printable(entry.host)}, whose release timer will {verb} it"
+            )
         return {}
 
     def _carry_out(self, orders: dict[str, ReleaseOrder]) -> None:
@@ -100,10 +94,10 @@ class Reviewer:
             return
         results = list(carry_out(self._queue, orders))
         for result in results:
-            print(printable(str(result), 1000))
-            self._failed |= bool(result.problem)
+            self._say(printable(str(result), 1000))
+            self.has_failed |= bool(result.problem)
         for reference in orders.keys() - {result.reference for result in results}:
-            print(f"{reference}: not in the hold queue")
+            self._say(f"{reference}: not in the hold queue")
         record_results(self._journal, held_here(self._journal), results)
 
     def _teach(self, labelled: list[tuple[JournalEntry, bool]]) -> None:
@@ -111,7 +105,7 @@ class Reviewer:
         lessons = []
         for entry, spam in labelled:
             if entry.gtube:
-                warn(f"{entry.reference} has the GTUBE test string, which is never learned")
+                self._warn(f"{entry.reference} has the GTUBE test string, which is never learned")
             elif entry.id in evidence:
                 lessons.append(lesson_from(entry, evidence[entry.id], spam, ADMINISTRATOR))
         if not lessons:
@@ -119,6 +113,6 @@ class Reviewer:
         with open_for_change(self._config) as training:
             require_own_model(training, self._config.state_dir)
             tally = teach(training, self._config.site, lessons, "review")
-        self._taught = True
+        self.has_taught = True
         overruled = f", of which other people's labels overrule {tally.overruled}" if tally.overruled else ""
-        print(f"{len(lessons)} taught{overruled}" + (f" (batch {tally.batch})" if tally.batch else ""))
+        self._say(f"{len(lessons)} taught{overruled}" + (f" (batch {tally.batch})" if tally.batch else ""))

@@ -1,7 +1,7 @@
-"""A child process of the supervisor, and both ends of the line between the two.
+"""A child process of the supervisor, and both ends of the control channel between the two.
 
-The supervisor sends each new config down the line, and closes it to stop the child, so a child also stops
-when the supervisor dies. The child sends heartbeats back.
+The supervisor sends each new config down it, and to the front process each new scoring process. It closes it
+to stop the child, so a child also stops when the supervisor dies. The child sends heartbeats back.
 """
 
 import os
@@ -9,9 +9,11 @@ import pickle
 import select
 import signal
 import socket
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import NoReturn
+
+from msgspec import Struct
 
 from bayesmilter.config.settings import Config
 from bayesmilter.monitoring import log, shared_metrics
@@ -21,32 +23,46 @@ SEND_SECONDS = 1.0
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT}
 
 
+class WorkerHandle(Struct, frozen=True):
+    """How the front process reaches a scoring process."""
+
+    pid: int
+    is_reserve: bool
+    channel: socket.socket
+
+
 class ControlChannel:
     """The child's end. `config` is always the newest."""
 
     def __init__(self, channel: socket.socket, config: Config) -> None:
         self.config = config
+        self.on_worker: Callable[[WorkerHandle], None] = lambda _: None
+        self.is_stopping = False  # after SIGTERM
         self._channel = channel
-        self._stopping = False
         self._incoming = select.poll()
         self._incoming.register(channel, select.POLLIN)
         signal.signal(signal.SIGTERM, self._stop)
         signal.pthread_sigmask(signal.SIG_SETMASK, ())  # blocked since the fork
 
     def tick(self) -> bool:
-        """Send a heartbeat, and wait a moment for news. False once the child should stop."""
+        """Send a heartbeat, and wait a moment for news. False once the supervisor has closed the channel."""
         try:
             with suppress(BlockingIOError):
                 self._channel.send(b".", socket.MSG_DONTWAIT)
             if self._incoming.poll(TICK_SECONDS * 1000):
-                size = int.from_bytes(self._channel.recv(4, socket.MSG_WAITALL))
-                self.config = pickle.loads(self._channel.recv(size, socket.MSG_WAITALL) if size else b"")
+                length, descriptors, _, _ = socket.recv_fds(self._channel, 4, 1)
+                size = int.from_bytes(length)
+                news = pickle.loads(self._channel.recv(size, socket.MSG_WAITALL) if size else b"")
+                if isinstance(news, Config):
+                    self.config = news
+                elif descriptors:  # without a free one the kernel closes it, and that process starts again
+                    self.on_worker(WorkerHandle(news[0], news[1], socket.socket(fileno=descriptors[0])))
         except (ConnectionError, EOFError, pickle.UnpicklingError):
             return False
-        return not self._stopping
+        return True
 
     def _stop(self, *_: object) -> None:
-        self._stopping = True
+        self.is_stopping = True
 
 
 class Child:
@@ -82,11 +98,12 @@ class Child:
             if self.channel.recv(4096):
                 self.silent_seconds = 0.0
 
-    def send(self, config: Config) -> None:
-        data = pickle.dumps(config)
+    def send(self, news: Config | tuple[int, bool], descriptors: Sequence[int] = ()) -> None:
+        data = pickle.dumps(news)
         self.channel.settimeout(SEND_SECONDS)
         try:
-            self.channel.sendall(len(data).to_bytes(4) + data)
+            socket.send_fds(self.channel, [len(data).to_bytes(4)], descriptors)
+            self.channel.sendall(data)
         except OSError:
             self.kill()  # its replacement starts with the new config
         self.channel.setblocking(False)
@@ -95,15 +112,14 @@ class Child:
         self.killed = True
         os.kill(self.pid, signal.SIGKILL)
 
-    def reap(self) -> str | None:
-        """How the child ended, or None while it lives."""
+    def reap(self) -> int | None:
+        """The child's exit code, or None while it lives."""
         pid, status = os.waitpid(self.pid, os.WNOHANG)
         if not pid:
             return None
         self.channel.close()
         shared_metrics.clear_gauges(self._row)
-        code = os.waitstatus_to_exitcode(status)
-        return f"signal {-code}" if code < 0 else f"status {code}"
+        return os.waitstatus_to_exitcode(status)
 
 
 def _live(row: int, main: Callable[[], None], unwanted: list[socket.socket]) -> NoReturn:
@@ -121,7 +137,7 @@ def _live(row: int, main: Callable[[], None], unwanted: list[socket.socket]) -> 
         main()
         status = 0
     except BaseException as problem:
-        log.fault("internal", f"internal error: {log.described(problem)}")
+        log.internal_error(problem)
     finally:
         log.flush()
         os._exit(status)

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from time import monotonic
 
-from bayesmilter.errors import UserError
 from bayesmilter.model.file import load_serving, load_starter
 from bayesmilter.model.info import model_path
 from bayesmilter.model.model import Model
@@ -16,7 +15,7 @@ _Stamp = tuple[int, int, int, float] | None
 
 
 class Reloader:
-    """The supervisor and each worker watch the file for themselves. Only the supervisor reports on it."""
+    """Each process watches the file for itself. Only the supervisor reports on it."""
 
     def __init__(self, state_dir: Path) -> None:
         self.reports = True
@@ -52,7 +51,7 @@ class Reloader:
         except Exception as problem:
             self._retry_at = monotonic() + RETRY_SECONDS
             if news and self.reports:
-                cause = problem if isinstance(problem, UserError | OSError) else log.described(problem)
+                cause = log.cause_of(problem)
                 log.error(f"cannot load the model, so the last good one or the starter stays in use: {cause}")
                 metrics.MODEL_RELOADS.add("failed")
                 metrics.RELOAD_FAILING.set(1, "model")

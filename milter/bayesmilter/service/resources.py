@@ -14,17 +14,11 @@ def allow_all_descriptors() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
-def keep_threads_in_turn(worker: int, workers: int) -> None:
-    """Only one of a worker's threads can hold the GIL, so waking another early only costs a switch.
-
-    Where there are workers for all the cores, each also keeps to its own core and its warm cache.
-    """
-    with suppress(OSError):  # a sandbox may forbid either
+def keep_threads_in_turn() -> None:
+    """Only one thread can hold the GIL, so waking another early only costs a switch."""
+    with suppress(OSError):  # a sandbox may forbid it
         if os.sched_getscheduler(0) == os.SCHED_OTHER:
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-        cores = sorted(os.sched_getaffinity(0))
-        if workers >= len(cores):
-            os.sched_setaffinity(0, {cores[worker % len(cores)]})
 
 
 def return_large_blocks() -> None:

@@ -4,11 +4,18 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from bayesmilter.errors import UserError
+from bayesmilter.store.aliases import originals
 from bayesmilter.store.database import Database, chunks
-from bayesmilter.store.samples import effective_labels, histories_of, update_samples
+from bayesmilter.store.integrity import damaged_lessons
+from bayesmilter.store.samples import count_samples, effective_labels, histories_of, update_samples
 from bayesmilter.store.votes import LessonKind
 
 MESSAGES_PER_STEP = 4096
+
+
+class LargeUndoError(UserError):
+    """Nothing was undone."""
 
 
 class LessonFilter(Struct, frozen=True):
@@ -18,6 +25,7 @@ class LessonFilter(Struct, frozen=True):
     teacher: str | None = None
     since: float | None = None
     kind: LessonKind | None = None
+    damaged: bool = False  # only those whose evidence is
 
     def as_sql(self) -> tuple[str, list[object]]:
         conditions = {
@@ -56,14 +64,28 @@ def list_lessons(database: Database, selection: LessonFilter) -> list[BatchSumma
     ]
 
 
-def undo(database: Database, selection: LessonFilter) -> int:
-    """Remove the selected lessons, all or none, and return their number. The model is not rebuilt."""
+def undo(database: Database, selection: LessonFilter, *, force: bool = True) -> int:
+    """Remove the selected lessons, all or none, and return their number. The model is not rebuilt.
+
+    Without `force`, raises LargeUndoError if that would take more than half of a class.
+    """
     condition, parameters = selection.as_sql()
     with database.writing():
         chosen: dict[int, bytes] = dict(
             database.stream(f"SELECT id, identity FROM lessons WHERE {condition}", parameters)
         )
-        remove(database, set(chosen.values()), set(chosen))
+        if selection.damaged:
+            chosen = dict(chosen.items() & damaged_lessons(database).items())
+        before = count_samples(database)
+        gone = remove(database, set(chosen.values()), set(chosen))
+        after = count_samples(database)
+        # A sample that only gets its earlier label back is not taken.
+        if not force and any(
+            2 * min(had - left, gone) > had for had, left in zip(before, after, strict=True)
+        ):
+            raise LargeUndoError(
+                f"this would leave {after[0]} of {before[0]} ham and {after[1]} of {before[1]} spam"
+            )
     return len(chosen)
 
 
@@ -71,7 +93,8 @@ def forget(database: Database, identities: Iterable[bytes]) -> int:
     """Remove all that anyone taught about these messages, and return how many of them were known."""
     distinct = set(identities)
     with database.writing():
-        return remove(database, distinct)
+        known = originals(database, distinct)
+        return remove(database, {known.get(identity, identity) for identity in distinct})
 
 
 def remove(database: Database, identities: Iterable[bytes], lessons: set[int] | None = None) -> int:
@@ -88,8 +111,17 @@ def remove(database: Database, identities: Iterable[bytes], lessons: set[int] | 
         database.execute_many("DELETE FROM evidence WHERE lesson = ?", removed)
         after = effective_labels(histories)
         update_samples(database, before, after)
+        database.execute_many(
+            "DELETE FROM aliases WHERE original = ?", [(key,) for key in before.keys() - after.keys()]
+        )
         gone += len(before) - len(after)
     database.execute(
         "DELETE FROM batches WHERE id IN (SELECT id FROM batches EXCEPT SELECT batch FROM lessons)"
     )
     return gone
+
+
+def last_lesson(database: Database) -> float | None:
+    """When it was taught."""
+    taught: float | None = database.value("SELECT max(taught) FROM batches")
+    return taught

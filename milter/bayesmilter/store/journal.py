@@ -4,7 +4,7 @@ Every message passes through here, so rows are only appended in batches, and onl
 """
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import takewhile
 
@@ -13,18 +13,18 @@ from msgspec.structs import astuple
 
 from bayesmilter.config.settings import Config
 from bayesmilter.store.connection import PATIENCE_SECONDS, connect
-from bayesmilter.store.database import Database, Schema
+from bayesmilter.store.counters import COUNTERS, counter, expiry_time, set_counter
+from bayesmilter.store.database import KEYS_PER_QUERY, Database, Migration, Row, Schema, chunks
+from bayesmilter.units import DAY, HOUR
 
-DAY = 86400
 ROW_BYTES = 600  # what an entry takes besides its evidence, with typical headers
 PAGE_SLACK = 1.2  # rows do not fill their pages
 # An index on digests alone would dirty a page for each message. Within a shelf, a batch shares a few.
 SHELF_BYTES = 16 << 20
 ROWS_PER_TRIM = 10_000  # more than a batch has
+CATCH_UP_RATE = 60  # how much faster than real time the clock for expiry may run
 
-JOURNAL = Schema(
-    name="journal",
-    version=1,
+_VERSION_1 = Migration(
     tables={
         "journal": """
             identity BLOB NOT NULL, judged REAL NOT NULL, host TEXT NOT NULL, queue_id TEXT NOT NULL,
@@ -36,7 +36,7 @@ JOURNAL = Schema(
         """,
         # Apart, so that a search reads little.
         "journal_evidence": "entry INTEGER PRIMARY KEY, data BLOB NOT NULL",
-        # Unsure and held mail, as the newest model judges it. See boundary.py.
+        # Unsure and held mail, as the newest model judges it. See review_queue.py.
         "boundary": """
             entry INTEGER PRIMARY KEY, host TEXT NOT NULL, model TEXT NOT NULL, probability REAL NOT NULL,
             verdict TEXT NOT NULL, hold TEXT NOT NULL
@@ -44,6 +44,10 @@ JOURNAL = Schema(
         "sent_mail": "id INTEGER PRIMARY KEY, sent REAL NOT NULL, digest INTEGER NOT NULL",
     },
     indexes={"journal_by_identity": "journal (shelf, identity)"},
+)
+_VERSION_2 = Migration(tables={"journal_counters": COUNTERS}, indexes={"journal_by_time": "journal (judged)"})
+JOURNAL = Schema(
+    "journal", (_VERSION_1, _VERSION_2), "journal_counters", repair="remove it, and a new one is begun"
 )
 
 
@@ -107,12 +111,35 @@ def sent_after(database: Database, last_id: int, limit: int) -> list[tuple[int, 
     return database.rows("SELECT * FROM sent_mail WHERE id > ? ORDER BY id LIMIT ?", [last_id, limit])
 
 
-def entries_where(
+def _entries_where(
     database: Database, condition: str, parameters: Sequence[object] = ()
 ) -> list[JournalEntry]:
     return [
         JournalEntry(*row) for row in database.rows(f"SELECT * FROM journal WHERE {condition}", parameters)
     ]
+
+
+def entry_with(database: Database, reference: str) -> JournalEntry | None:
+    return next(iter(_entries_where(database, "reference = ?", [reference])), None)
+
+
+def marked_for_self_training(database: Database, after: int, limit: int) -> list[JournalEntry]:
+    return _entries_where(database, "id > ? AND self_train = 1 ORDER BY id LIMIT ?", [after, limit])
+
+
+def entries_queued_as(database: Database, queue_id: str, arrival: float) -> list[JournalEntry]:
+    """The entries with this queue id from about that time. A message takes a while to arrive."""
+    return _entries_where(
+        database, "judged BETWEEN ? AND ? AND queue_id = ?", [arrival - HOUR, arrival + HOUR, queue_id]
+    )
+
+
+def decisions_since(database: Database, since: float) -> Iterator[Row]:
+    """Within `reading`: the time, identity, probability, verdict, action and model of all but GTUBE mail."""
+    columns = "judged, identity, probability, verdict, action, model"
+    return database.stream(
+        f"SELECT {columns} FROM journal WHERE judged + 0 >= ? AND gtube = 0 ORDER BY id", [since]
+    )
 
 
 def search(database: Database, text: str, limit: int) -> list[JournalEntry]:
@@ -128,7 +155,7 @@ def search(database: Database, text: str, limit: int) -> list[JournalEntry]:
         conditions[f"{column} = ?"] = wanted.lower()
         conditions[f"substr({column}, length({column}) + 1 - {len(domain)}) = ?"] = domain
     found = f"{' OR '.join(conditions)} ORDER BY id DESC LIMIT ?"
-    return entries_where(database, found, [*conditions.values(), limit]) if wanted else []
+    return _entries_where(database, found, [*conditions.values(), limit]) if wanted else []
 
 
 def first_deliveries(database: Database, identities: Iterable[bytes]) -> dict[bytes, JournalEntry]:
@@ -148,27 +175,63 @@ def evidence_of(database: Database, entries: Iterable[JournalEntry]) -> dict[int
     return dict(database.rows_for(query, [entry.id for entry in entries]))
 
 
-def trim(database: Database, config: Config, now: float) -> None:
-    """Within `writing`, remove what is past the limits: at most ROWS_PER_TRIM rows, so as to be brief."""
-    oldest, floor = now - config.journal.days * DAY, _end(database) - (config.journal.max_megabytes << 20)
-    if last := _last_expired(database, "journal", f"judged < {oldest} OR position < {floor}"):
-        database.execute("DELETE FROM journal WHERE id <= ?", [last])
-        database.execute("DELETE FROM journal_evidence WHERE entry <= ?", [last])
-        database.execute("DELETE FROM boundary WHERE entry <= ?", [last])
-    if last_sent := _last_expired(database, "sent_mail", f"sent < {now - config.replies.days * DAY}"):
-        database.execute("DELETE FROM sent_mail WHERE id <= ?", [last_sent])
+def trim_to_size(database: Database, config: Config) -> int:
+    """Within `writing`, remove at most ROWS_PER_TRIM entries, so as to be brief. Returns their number."""
+    floor = _end(database) - (config.journal.max_megabytes << 20)
+    with closing(
+        database.stream(f"SELECT id, position FROM journal ORDER BY id LIMIT {ROWS_PER_TRIM}")
+    ) as rows:
+        last = max((number for number, _ in takewhile(lambda row: row[1] < floor, rows)), default=0)
+    return _delete(database, "<= ?", [last]) if last else 0
 
 
-def _last_expired(database: Database, table: str, condition: str) -> int:
-    """The id that ends the table's first run of expired rows, or 0."""
-    rows = database.stream(f"SELECT id, {condition} FROM {table} ORDER BY id LIMIT {ROWS_PER_TRIM}")
-    with closing(rows):
-        return max((int(number) for number, _ in takewhile(lambda row: row[1], rows)), default=0)
+def trim_to_age(database: Database, config: Config, seconds_passed: float) -> int:
+    """As `trim_to_size`. `seconds_passed` since the last call are by the monotonic clock."""
+    newest = database.value("SELECT judged FROM journal ORDER BY id DESC LIMIT 1")
+    now = expiry_time(database, "clock", seconds_passed * CATCH_UP_RATE, start=newest)
+    _delete_sent(database, now - config.replies.days * DAY, now)
+    expired = f"SELECT id FROM journal WHERE judged < ? ORDER BY judged LIMIT {ROWS_PER_TRIM}"
+    numbers = [number for (number,) in database.rows(expired, [now - config.journal.days * DAY])]
+    if numbers:  # what a fast clock has put in the future goes with the entries that came after it
+        ahead = f"SELECT id FROM journal WHERE judged > ? AND id + 0 < ? LIMIT {ROWS_PER_TRIM}"
+        numbers += [number for (number,) in database.rows(ahead, [time.time() + HOUR, max(numbers)])]
+    return sum(
+        _delete(database, f"IN ({','.join('?' * len(some))})", some)
+        for some in chunks(numbers, KEYS_PER_QUERY)
+    )
+
+
+def _delete(database: Database, condition: str, parameters: Sequence[object]) -> int:
+    _remember_last_id(database, "journal")
+    database.execute(f"DELETE FROM journal_evidence WHERE entry {condition}", parameters)
+    database.execute(f"DELETE FROM boundary WHERE entry {condition}", parameters)
+    return database.execute(f"DELETE FROM journal WHERE id {condition}", parameters)
+
+
+def _delete_sent(database: Database, oldest: float, now: float) -> None:
+    first = f"SELECT id, sent FROM sent_mail ORDER BY id LIMIT {ROWS_PER_TRIM}"
+    with closing(database.stream(first)) as rows:
+        run = takewhile(lambda row: not oldest <= row[1] <= now + HOUR, rows)
+        last = max((number for number, sent in run if sent < oldest), default=0)
+    if last:
+        _remember_last_id(database, "sent_mail")
+        database.execute(
+            "DELETE FROM sent_mail WHERE id <= ? AND (sent < ? OR sent > ?)",
+            [last, oldest, time.time() + HOUR],
+        )
+
+
+def _remember_last_id(database: Database, table: str) -> None:
+    set_counter(database, table, _next_id(database, table))
 
 
 def _next_id(database: Database, table: str) -> int:
     """Ids rise even after the table was empty, so that a reader can remember how far it has read."""
-    return max(int(database.value(f"SELECT max(id) FROM {table}") or 0) + 1, time.time_ns() // 1000)
+    return max(
+        int(database.value(f"SELECT max(id) FROM {table}") or 0) + 1,
+        time.time_ns() // 1000,
+        counter(database, table),
+    )
 
 
 def _end(database: Database) -> int:

@@ -1,5 +1,6 @@
 """The database on a PostgreSQL server, which a fleet of hosts shares."""
 
+import os
 import re
 import zlib
 from collections.abc import Iterator, Sequence
@@ -13,6 +14,7 @@ from psycopg.types.numeric import Int8BinaryDumper
 from bayesmilter.store.database import Database, Row, Schema, StoreError, StoreUnreachableError
 
 ROWS_PER_FETCH = 1000
+SYSTEM_AUTHORITIES = "/etc/ssl/certs/ca-certificates.crt"
 # Each can be overridden in the URL. They make a dead server, or a dead host that holds a lock, show soon.
 _CONNECTION_DEFAULTS = {
     "application_name": "bayesmilter",
@@ -33,6 +35,9 @@ class PostgresDatabase(Database):
     def __init__(self, url: str, schema: Schema, *, patience: float) -> None:
         super().__init__(schema)
         settings = _CONNECTION_DEFAULTS | _settings(url)
+        # libpq trusts only ~/.postgresql/root.crt by itself, which neither the service nor root has.
+        if settings.get("sslmode") == "verify-full" and not _has_own_authorities():
+            settings = {"sslrootcert": SYSTEM_AUTHORITIES} | settings
         port = f":{settings['port']}" if "port" in settings else ""
         self.location = f"postgresql://{settings.get('host', '')}{port}/{settings.get('dbname', '')}"
         self._patience = patience
@@ -45,10 +50,6 @@ class PostgresDatabase(Database):
             raise StoreUnreachableError(self._described(error)) from error
         self._connection.adapters.register_dumper(bool, Int8BinaryDumper)
         self.execute(_SESSION)
-        if not self.has_tables():
-            with self.lock("set-up"):
-                if not self.has_tables():
-                    self.create_tables()
 
     @contextmanager
     def lock(self, name: str, *, wait: bool = True, shared: bool = False) -> Iterator[bool]:
@@ -77,9 +78,8 @@ class PostgresDatabase(Database):
         query = "SELECT 1 FROM pg_tables WHERE tablename = ? AND schemaname = ANY (current_schemas(false))"
         return bool(self.rows(query, [name]))
 
-    def _table_definition(self, table: str, columns: str) -> str:
-        columns = re.sub(r"\b(INTEGER|REAL|BLOB)\b", lambda word: _TYPES[word[0]], columns)
-        return f"CREATE TABLE {table} ({columns})"
+    def _definition(self, sql: str) -> str:
+        return re.sub(r"\b(INTEGER|REAL|BLOB)\b", lambda word: _TYPES[word[0]], sql)
 
     def _begin_reading(self) -> list[str]:
         return ["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"]
@@ -108,6 +108,10 @@ def _settings(url: str) -> dict[str, str]:
             "with %40 for @, %2F for / and %25 for % in a password"
         )
     return settings
+
+
+def _has_own_authorities() -> bool:
+    return "PGSSLROOTCERT" in os.environ or os.path.exists(os.path.expanduser("~/.postgresql/root.crt"))
 
 
 def _key(name: str) -> int:

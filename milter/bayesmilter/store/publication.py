@@ -1,14 +1,26 @@
 """The model that the training set has published, and this host's copy of it. It needs no numpy."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 
 from msgspec import Struct, json
 
-from bayesmilter.model.info import ModelError, NewerModelError, model_path, verify, write_model
+from bayesmilter.config.settings import Config
+from bayesmilter.files import as_owner
+from bayesmilter.model.info import (
+    METHOD_VERSION,
+    ModelError,
+    NewerModelError,
+    model_path,
+    verify,
+    write_model,
+)
+from bayesmilter.store.counters import counter
 from bayesmilter.store.database import Database
-from bayesmilter.store.training_set import counter
+from bayesmilter.store.training_set import open_training_set
 
 
 class Publication(Struct, frozen=True):
@@ -17,6 +29,8 @@ class Publication(Struct, frozen=True):
     corrected: int = 0  # the model knows the corrections up to this revision
     refusal: str | None = None  # why that build is not served
     excused: float = 0.0  # the share of known ham called spam that an administrator has accepted
+    method: int = 1  # the METHOD_VERSION of the last exact build
+    damaged: int = 0  # the samples that it left out
 
 
 def read_publication(database: Database) -> Publication:
@@ -25,8 +39,9 @@ def read_publication(database: Database) -> Publication:
 
 
 def needs_build(database: Database) -> bool:
-    """Whether the samples have changed since the last exact build. It is cheap enough to ask every second."""
-    return read_publication(database).built != counter(database, "revision")
+    """Whether the samples or the release have changed since the last exact build. It is cheap to ask."""
+    last, revision = read_publication(database), counter(database, "revision")
+    return last.built != revision or (revision > 0 and last.method < METHOD_VERSION)
 
 
 def write_publication(database: Database, publication: Publication) -> None:
@@ -68,7 +83,7 @@ def local_model_id(state_dir: Path) -> str | None:
 @lru_cache(maxsize=1)
 def _checked_id(path: Path, _version: object) -> str | None:
     try:
-        with path.open("rb") as file:
+        with as_owner(path.parent), path.open("rb") as file:
             return verify(file, path)[0].id
     except NewerModelError:
         raise
@@ -79,10 +94,15 @@ def _checked_id(path: Path, _version: object) -> str | None:
 def _write_local_copy(data: bytes, state_dir: Path) -> None:
     path = model_path(state_dir)
     state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    # All writers of the model hold the write lock, so these were left by one that was killed.
-    for leftover in state_dir.glob(f".{path.name}.*"):
-        leftover.unlink()
     try:
         write_model(data, path)
     except OSError as error:
         raise ModelError(f"can't write {path}: {error.strerror}; the model before it stays in use") from error
+
+
+@contextmanager
+def open_for_change(config: Config, *, anew: bool = False) -> Iterator[Database]:
+    """While any command holds the lock "change", the service builds no model of its half-done work."""
+    local_model_id(config.state_dir)  # a newer release's model is refused before anything changes
+    with open_training_set(config, anew=anew) as database, database.lock("change", shared=True):
+        yield database

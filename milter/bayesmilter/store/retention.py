@@ -1,14 +1,25 @@
 """Keeps the training set within its limits of size and age. People's corrections always stay."""
 
+from bayesmilter.store.counters import expiry_time, set_counter
 from bayesmilter.store.database import Database
 from bayesmilter.store.history import remove
 from bayesmilter.store.samples import count_samples
 from bayesmilter.store.votes import LessonKind
+from bayesmilter.units import DAY
 
 # Age alone never takes a class below the size at which a model may hold or reject.
 KEPT_AT_ANY_AGE = 1000
 
 _REMOVABLE = f"FROM samples WHERE spam = ? AND kind < {LessonKind.CORRECTION:d}"
+
+
+def oldest_date(database: Database, max_age_days: int | None) -> float | None:
+    """Where the limit on age lies. The service builds at least daily while there is one."""
+    with database.writing():
+        if max_age_days is None:
+            set_counter(database, "clock", 0)
+            return None
+        return expiry_time(database, "clock", 2 * DAY) - max_age_days * DAY
 
 
 def expire(database: Database, max_samples: int, oldest_date: float | None) -> int:

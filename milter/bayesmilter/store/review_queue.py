@@ -1,11 +1,11 @@
 """The review queue: the journal's unsure and held mail, and what has become of it since."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from bayesmilter.store.database import Database
+from bayesmilter.store.database import Database, Row
 from bayesmilter.store.journal import JournalEntry
 
 # "release" and "delete" are orders, which wait for the host that holds the message.
@@ -13,6 +13,8 @@ Hold = Literal["", "held", "release", "delete", "released", "deleted", "gone"]
 STILL_HELD = ("held", "release", "delete")
 
 _STILL_HELD = f"hold IN {STILL_HELD}"
+_WITH_ENTRY = """SELECT boundary.probability, boundary.verdict, hold, journal.*
+    FROM boundary CROSS JOIN journal WHERE journal.id = entry"""
 
 
 class QueuedMessage(Struct, frozen=True):
@@ -24,8 +26,16 @@ class QueuedMessage(Struct, frozen=True):
     entry: JournalEntry
 
 
-def undecided(database: Database) -> list[QueuedMessage]:
-    return _where(database, f"(boundary.verdict = 'unsure' OR {_STILL_HELD})")
+def undecided(database: Database) -> Iterator[Row]:
+    """Within `reading`: the id, identity, probability and hold of each message in the queue."""
+    return database.stream(
+        f"""SELECT entry, identity, boundary.probability, hold FROM boundary CROSS JOIN journal
+            WHERE journal.id = entry AND (boundary.verdict = 'unsure' OR {_STILL_HELD})"""
+    )
+
+
+def queued_with_ids(database: Database, numbers: Iterable[int]) -> list[QueuedMessage]:
+    return [_queued(row) for row in database.rows_for(f"{_WITH_ENTRY} AND entry IN (?)", numbers)]
 
 
 def held_at(database: Database, host: str) -> list[QueuedMessage]:
@@ -57,12 +67,9 @@ def set_hold(database: Database, entry: JournalEntry, hold: Hold, only_from: Seq
 
 
 def _where(database: Database, condition: str, parameters: Sequence[object] = ()) -> list[QueuedMessage]:
-    rows = database.rows(
-        f"""SELECT boundary.probability, boundary.verdict, hold, journal.*
-            FROM boundary CROSS JOIN journal WHERE journal.id = entry AND {condition}""",
-        parameters,
-    )
-    return [
-        QueuedMessage(probability, verdict, hold, JournalEntry(*entry))
-        for probability, verdict, hold, *entry in rows
-    ]
+    return [_queued(row) for row in database.rows(f"{_WITH_ENTRY} AND {condition}", parameters)]
+
+
+def _queued(row: Row) -> QueuedMessage:
+    probability, verdict, hold, *entry = row
+    return QueuedMessage(probability, verdict, hold, JournalEntry(*entry))

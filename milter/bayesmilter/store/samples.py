@@ -5,12 +5,14 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from msgspec.structs import astuple
 
+from bayesmilter.store.counters import advance, counter, set_counter
 from bayesmilter.store.database import Database, Row
-from bayesmilter.store.training_set import advance, counter, set_counter
+from bayesmilter.store.integrity import is_whole
 from bayesmilter.store.votes import EffectiveLabel, LessonKind, LessonRow, effective_label
 
 DATES_DRAWN = 500
-_WITH_EVIDENCE = "SELECT data, spam, kind FROM samples JOIN evidence ON evidence.lesson = samples.lesson"
+_WITH_EVIDENCE = """SELECT data, digest, samples.spam, samples.kind FROM samples
+    LEFT JOIN evidence ON evidence.lesson = samples.lesson LEFT JOIN lessons ON lessons.id = samples.lesson"""
 
 
 def count_samples(database: Database) -> tuple[int, int]:
@@ -19,21 +21,25 @@ def count_samples(database: Database) -> tuple[int, int]:
 
 
 def all_samples(database: Database) -> Iterator[Row]:
-    """Evidence, label and kind, in the order of identities."""
-    return database.stream(f"{_WITH_EVIDENCE} ORDER BY identity")
+    """Evidence, label and kind, in the order of identities. Damaged samples are left out."""
+    return _whole(database.stream(f"{_WITH_EVIDENCE} ORDER BY samples.identity"))
 
 
 def corrections_since(database: Database, revision: int, limit: int) -> list[Row]:
     """Like `all_samples`, for the first corrections after a revision."""
-    newer = f"kind = {LessonKind.CORRECTION:d} AND revision > ?"
-    return database.rows(
-        f"{_WITH_EVIDENCE} WHERE {newer} ORDER BY revision, identity LIMIT ?", [revision, limit]
-    )
+    newer = f"samples.kind = {LessonKind.CORRECTION:d} AND revision > ?"
+    query = f"{_WITH_EVIDENCE} WHERE {newer} ORDER BY revision, samples.identity LIMIT ?"
+    return list(_whole(database.rows(query, [revision, limit])))
 
 
 def known_ham(database: Database, limit: int) -> list[Row]:
     """Like `all_samples`, for a fair draw of the known ham: identities are digests, so the first will do."""
-    return database.rows(f"{_WITH_EVIDENCE} WHERE known_ham = 1 ORDER BY identity LIMIT ?", [limit])
+    query = f"{_WITH_EVIDENCE} WHERE known_ham = 1 ORDER BY samples.identity LIMIT ?"
+    return list(_whole(database.rows(query, [limit])))
+
+
+def _whole(rows: Iterable[Row]) -> Iterator[Row]:
+    return ((data, spam, kind) for data, digest, spam, kind in rows if is_whole(data, digest))
 
 
 def histories_of(database: Database, identities: Iterable[bytes]) -> defaultdict[bytes, list[LessonRow]]:
@@ -54,9 +60,9 @@ def update_samples(
     after: Mapping[bytes, EffectiveLabel],
     refreshed: Collection[bytes] = (),
 ) -> None:
-    """Write the difference between two sets of standings. If there is one, the model is now out of date."""
+    """Write the difference between two sets of labels. If there is one, the model is now out of date."""
     gone = before.keys() - after.keys()
-    changed = [key for key, standing in after.items() if standing != before.get(key) or key in refreshed]
+    changed = [key for key, label in after.items() if label != before.get(key) or key in refreshed]
     if not gone and not changed:
         return
     revision = advance(database, "revision")

@@ -5,13 +5,15 @@ import zlib
 from collections.abc import Iterable
 
 from msgspec import Struct, json
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.mail.site import Site
+from bayesmilter.store.aliases import originals
+from bayesmilter.store.counters import advance, counter, set_counter
 from bayesmilter.store.database import Database, chunks
+from bayesmilter.store.integrity import is_whole
 from bayesmilter.store.samples import effective_labels, histories_of, update_samples
-from bayesmilter.store.training_set import advance, counter, set_counter
 from bayesmilter.store.votes import LessonKind, LessonRow, adds_something, effective_label
 from bayesmilter.text import printable
 
@@ -61,6 +63,8 @@ class _Teaching:
 
     def add(self, lessons: list[Lesson]) -> None:
         database = self._database
+        if known := originals(database, {lesson.identity for lesson in lessons}):
+            lessons = [replace(each, identity=known.get(each.identity, each.identity)) for each in lessons]
         histories = histories_of(database, {lesson.identity for lesson in lessons})
         before = effective_labels(histories)
         after = dict(before)
@@ -72,6 +76,9 @@ class _Teaching:
             history = histories[lesson.identity]
             record = self._record(lesson, last_id + len(added) + 1, now)
             for old in history:
+                if old.taught > now and old.teacher == record.teacher:  # by a clock that was fast
+                    old.taught = record.taught
+                    database.execute("UPDATE lessons SET taught = ? WHERE id = ?", [old.taught, old.id])
                 if old.id <= last_id and _is_outdated(old, record):
                     self._refresh(old, lesson)
                     refreshed.add(lesson.identity)
@@ -79,15 +86,15 @@ class _Teaching:
                 history.append(record)
                 added.append((record, lesson.evidence))
             earlier = after.get(lesson.identity)
-            after[lesson.identity] = standing = effective_label(history)
-            self._count(lesson.spam, earlier.spam if earlier else None, standing.spam)
+            after[lesson.identity] = label = effective_label(history)
+            self._count(lesson.spam, earlier.spam if earlier else None, label.spam)
         self.tally.refreshed += len(refreshed)
         if added:
             self._insert(added, now)
         update_samples(database, before, after, refreshed)
 
     def _record(self, lesson: Lesson, number: int, now: float) -> LessonRow:
-        taught = lesson.taught or now
+        taught = min(lesson.taught or now, now)
         return LessonRow(
             id=number,
             batch=0,  # known once there is something to record
@@ -107,7 +114,8 @@ class _Teaching:
         data = lesson.evidence
         if record.live:
             old = self._database.value("SELECT data FROM evidence WHERE lesson = ?", [record.id])
-            data = Evidence.from_bytes(old).refreshed(Evidence.from_bytes(data)).to_bytes()
+            if is_whole(old, record.digest):
+                data = Evidence.from_bytes(old).refreshed(Evidence.from_bytes(data)).to_bytes()
         record.extractor, record.site, record.digest = _extractor_of(data), self._site, zlib.crc32(data)
         self._database.execute("UPDATE evidence SET data = ? WHERE lesson = ?", [data, record.id])
         self._database.execute(

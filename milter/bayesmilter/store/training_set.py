@@ -1,16 +1,17 @@
 """The training set's tables. `lessons` is the history, and `samples` is what follows from it."""
 
 from bayesmilter.config.settings import Config
-from bayesmilter.store.connection import connect
-from bayesmilter.store.database import Database, Schema
+from bayesmilter.model.info import ModelError, serving_info
+from bayesmilter.store.connection import PATIENCE_SECONDS, connect
+from bayesmilter.store.counters import COUNTERS, counter
+from bayesmilter.store.database import Database, Migration, Schema, StoreError
+from bayesmilter.store.sqlite import lock_path
 
-TRAINING = Schema(
-    name="training",
-    version=1,
+_VERSION_1 = Migration(
     tables={
         # "ham" and "spam" count the samples, so that `status` takes no longer as they grow.
         # "revision" counts the changes to samples; "batch" and "lesson" hand out ids that are never reused.
-        "counters": "name TEXT PRIMARY KEY, value INTEGER NOT NULL",
+        "counters": COUNTERS,
         "batches": "id INTEGER PRIMARY KEY, taught REAL NOT NULL, note TEXT NOT NULL",
         "lessons": """
             id INTEGER PRIMARY KEY, batch INTEGER NOT NULL, identity BLOB NOT NULL, teacher TEXT NOT NULL,
@@ -35,23 +36,54 @@ TRAINING = Schema(
 )
 
 
-def open_training_set(config: Config, *, create: bool = True) -> Database:
-    return connect(config, TRAINING, create=create)
+# A mail server may change a message as it delivers it. Lessons about such a copy go to the `original`.
+_VERSION_2 = Migration(
+    tables={"aliases": "identity BLOB PRIMARY KEY, original BLOB NOT NULL"},
+    indexes={"aliases_by_original": "aliases (original)"},
+)
+RESTORE = (
+    "run `bayesmilter restore FILE` with a backup, "
+    "or start again with `bayesmilter train --force` and your mail"
+)
+TRAINING = Schema("training", (_VERSION_1, _VERSION_2), repair=f"move it away, then {RESTORE}")
 
 
-def counter(database: Database, name: str) -> int:
-    return int(database.value("SELECT value FROM counters WHERE name = ?", [name]) or 0)
+class TrainingSetMissingError(StoreError):
+    """The model was built from a training set that is no longer there."""
 
 
-def set_counter(database: Database, name: str, value: int) -> None:
-    database.execute(
-        "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value",
-        [name, value],
-    )
+def open_training_set(
+    config: Config,
+    *,
+    create: bool = True,
+    migrate: bool = True,
+    anew: bool = False,
+    patience: float = PATIENCE_SECONDS,
+) -> Database:
+    """Only with `anew` may an empty training set take the place of one that is lost."""
+    database = connect(config, TRAINING, create=False, migrate=migrate, patience=patience)
+    if counter(database, "revision"):
+        return database
+    database.close()
+    if not anew and _has_been_trained(config):
+        moved = (
+            "if this host used SQLite before, run `bayesmilter migrate`; otherwise"
+            if config.store
+            else "put it back, or"
+        )
+        raise TrainingSetMissingError(
+            f"the training set {database.location} is missing or empty, so nothing is learned here; "
+            f"{moved} {RESTORE}"
+        )
+    return connect(config, TRAINING, create=create, migrate=migrate, patience=patience)
 
 
-def advance(database: Database, name: str) -> int:
-    """Add one to a counter, within `writing`, and return it."""
-    value = counter(database, name) + 1
-    set_counter(database, name, value)
-    return value
+def _has_been_trained(config: Config) -> bool:
+    """A host that only serves copied models has never taken the lock for a build."""
+    if not config.store and not lock_path(config.state_dir, "build").exists():
+        return False
+    try:
+        info = serving_info(config.state_dir)
+    except ModelError:
+        return not config.store
+    return not info.is_starter if config.store else info.ham + info.spam > 0

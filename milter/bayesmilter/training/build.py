@@ -1,23 +1,28 @@
 """Builds a model from samples. The model is a pure function of them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
 
+from bayesmilter.config.settings import Prior
 from bayesmilter.features.evidence import Evidence
+from bayesmilter.model.info import ModelInfo
 from bayesmilter.model.label_noise import LabelNoise
 from bayesmilter.model.learner import Batch, Labels, Learner, surprise, teach_rare_words
 from bayesmilter.model.likelihoods import Floats
-from bayesmilter.model.model import Model, Parameters
-from bayesmilter.model.network import finding_weights
+from bayesmilter.model.model import Model, Parameters, Score
+from bayesmilter.model.network import OutcomeCounts, network_weights
+from bayesmilter.model.prior import site_share
 from bayesmilter.model.stage1 import COLUMNS
 
 MAX_BATCH = 64  # larger ones fall out of the processor's cache
 BATCH_SHARE = 32  # a batch is at most this fraction of the samples before it
-DOUBT_SAMPLES = 4000  # enough to place the classes' medians and to count wrong labels
+NOISE_SAMPLES = 4000  # enough to place the classes' medians and to count wrong labels
 NOTABLE_SURPRISE = 0.2  # a sample below this is not worth doubting
+# While samples arrive one by one, stage 2 and the label noise are fitted again after this much growth.
+REFIT_GROWTH, REMEASURE_GROWTH = 1.1, 1.5
 
 
 class Sample(Struct, frozen=True):
@@ -28,30 +33,89 @@ class Sample(Struct, frozen=True):
     correction: bool = False
 
 
+class Trainer:
+    """The one way from samples to a model. Each is counted first, so that its label can be judged."""
+
+    def __init__(self) -> None:
+        self.counts = Counter[bool]()  # of the samples learned, by whether they are spam
+        self.learner = Learner()
+        self._plain = Learner()
+        self._first: list[Sample] = []
+        self._noise = LabelNoise(self._plain, [])
+        self._columns: list[Floats] = [np.zeros((0, COLUMNS))]
+        self._labels: list[Labels] = [np.zeros(0, bool)]
+        self._trusts: list[Floats] = [np.zeros(0)]
+        self._outcomes: tuple[OutcomeCounts, OutcomeCounts] = (Counter(), Counter())
+
+    def count(self, group: list[Sample]) -> None:
+        self._plain.learn(*_batch(group), np.ones(len(group)))
+        self._first += group[: NOISE_SAMPLES - len(self._first)]
+
+    def measure_label_noise(self) -> None:
+        groups = (self._first[start : start + MAX_BATCH] for start in range(0, len(self._first), MAX_BATCH))
+        self._noise = LabelNoise(self._plain, map(_batch, groups))
+
+    def learn(self, group: list[Sample]) -> Floats:
+        """Returns stage 1's scores of the samples from before they were learned."""
+        batch, spam = _batch(group)
+        scores = self.learner.scores(batch)
+        amounts = surprise(scores, spam)
+        trust = np.ones(len(group))
+        if places := [n for n in np.flatnonzero(amounts > NOTABLE_SURPRISE) if not group[n].correction]:
+            trust[places] = self._noise.trust(*_batch([group[n] for n in places]))
+        self.learner.learn(batch, spam, amounts * trust)
+        self._columns.append(scores)
+        self._labels.append(spam)
+        self._trusts.append(trust)
+        for sample in group:
+            self.counts[sample.spam] += 1
+            if sample.evidence.results:
+                self._outcomes[sample.spam].update(sample.evidence.results.items())
+        return scores
+
+    def parameters(self) -> Parameters:
+        from bayesmilter.model.density import fit_stage2  # scipy stays out of processes that only correct
+
+        stage2 = fit_stage2(
+            np.concatenate(self._columns), np.concatenate(self._labels), np.concatenate(self._trusts)
+        )
+        return Parameters(stage2, network_weights(*self._outcomes))
+
+
 def build_model(samples: Callable[[], Iterable[Sample]]) -> Model:
     """Each call of `samples` streams the same samples in the order of their identities, a fixed shuffle."""
-    from bayesmilter.model.density import fit_stage2  # scipy stays out of processes that only correct
-
-    doubt = _doubt(samples())
-    learner = Learner()
-    columns: list[Floats] = [np.zeros((0, COLUMNS))]
-    labels: list[Labels] = [np.zeros(0, bool)]
-    trusts: list[Floats] = [np.zeros(0)]
-    findings: tuple[Counter[bytes], Counter[bytes]] = (Counter(), Counter())
+    trainer = Trainer()
     for group in _groups(samples()):
-        batch, spam = _batch(group)
-        scores = learner.scores(batch)
-        amounts = surprise(scores, spam)
-        trust = _trust(doubt, group, amounts)
-        learner.learn(batch, spam, amounts * trust)
-        columns.append(scores)
-        labels.append(spam)
-        trusts.append(trust)
-        for sample in group:
-            findings[sample.spam][sample.evidence.findings] += 1
-    stage2 = fit_stage2(np.concatenate(columns), np.concatenate(labels), np.concatenate(trusts))
-    parameters = Parameters(stage2, finding_weights(*findings))
-    return Model.of(findings[False].total(), findings[True].total(), learner.weights(), parameters)
+        trainer.count(group)
+    trainer.measure_label_noise()
+    for group in _groups(samples()):
+        trainer.learn(group)
+    return Model.of(
+        trainer.counts[False], trainer.counts[True], trainer.learner.weights(), trainer.parameters()
+    )
+
+
+def online_scores(samples: Sequence[Sample], prior: Prior, unlearned: Container[int] = ()) -> list[Score]:
+    """Score each sample and then learn it, from an empty model. Those at `unlearned` are only scored."""
+    trainer = Trainer()
+    parameters = trainer.parameters()
+    scores = []
+    next_fit = next_measurement = 1.0
+    for position, sample in enumerate(samples):
+        seen = trainer.counts.total()
+        if seen >= next_fit:
+            parameters, next_fit = trainer.parameters(), seen * REFIT_GROWTH
+        if seen >= next_measurement:
+            trainer.measure_label_noise()
+            next_measurement = seen * REMEASURE_GROWTH
+        share = site_share(prior, ModelInfo("", trainer.counts[False], trainer.counts[True]))
+        if position in unlearned:
+            columns = trainer.learner.scores(Batch([sample.evidence]))
+        else:
+            trainer.count([sample])
+            columns = trainer.learn([sample])
+        scores.append(parameters.score(columns[0].tolist(), sample.evidence, share))
+    return scores
 
 
 def corrected(model: Model, samples: Iterable[Sample]) -> Model:
@@ -60,25 +124,6 @@ def corrected(model: Model, samples: Iterable[Sample]) -> Model:
     for sample in samples:
         teach_rare_words(weights, sample.evidence, sample.spam)
     return Model.of(model.info.ham, model.info.spam, weights, model.parameters)
-
-
-def _doubt(samples: Iterable[Sample]) -> LabelNoise:
-    plain = Learner()
-    first: list[list[Sample]] = []
-    seen = 0
-    for group in _groups(samples):
-        plain.learn(*_batch(group), np.ones(len(group)))
-        if seen < DOUBT_SAMPLES:
-            first.append(group)
-        seen += len(group)
-    return LabelNoise(plain, map(_batch, first))
-
-
-def _trust(doubt: LabelNoise, group: list[Sample], amounts: Floats) -> Floats:
-    trust = np.ones(len(group))
-    if places := [n for n in np.flatnonzero(amounts > NOTABLE_SURPRISE) if not group[n].correction]:
-        trust[places] = doubt.trust(*_batch([group[n] for n in places]))
-    return trust
 
 
 def _batch(group: list[Sample]) -> tuple[Batch, Labels]:

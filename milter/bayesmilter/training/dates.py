@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from datetime import date, timedelta
 
+from bayesmilter.units import DAY
+
 OUTLIER_SHARE = 0.05  # at each end, since spam's dates are often forged
 MIN_SHARED = 0.5
 MIN_DATED = 10
-SLACK_SECONDS = 7 * 86400  # mail does not age within a week
+SLACK_SECONDS = 7 * DAY  # mail does not age within a week
 _EPOCH = date(1970, 1, 1)
 _LAST_DAY = (date.max - _EPOCH).days
 
@@ -33,4 +35,4 @@ def _period(dates: list[float]) -> tuple[float, float]:
 
 
 def _day(moment: float) -> date:
-    return _EPOCH + timedelta(days=min(max(moment // 86400, 0), _LAST_DAY))
+    return _EPOCH + timedelta(days=min(max(moment // DAY, 0), _LAST_DAY))

@@ -1,17 +1,17 @@
 """Builds the training set's model and puts it in service, unless it would call much known ham spam."""
 
-import time
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from bayesmilter.config.settings import Config
+from bayesmilter.errors import UserError
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.model.file import decode_model, encode_model
-from bayesmilter.model.info import read_model
+from bayesmilter.model.info import METHOD_VERSION, read_model
 from bayesmilter.model.model import Model
+from bayesmilter.store.counters import counter
 from bayesmilter.store.database import Database, Row
-from bayesmilter.store.journal import DAY
 from bayesmilter.store.publication import (
     Publication,
     install_model,
@@ -21,9 +21,8 @@ from bayesmilter.store.publication import (
     sync_model,
     write_publication,
 )
-from bayesmilter.store.retention import expire
-from bayesmilter.store.samples import all_samples, corrections_since, known_ham
-from bayesmilter.store.training_set import counter
+from bayesmilter.store.retention import expire, oldest_date
+from bayesmilter.store.samples import all_samples, corrections_since, count_samples, known_ham
 from bayesmilter.store.votes import LessonKind
 from bayesmilter.training.build import Sample, build_model, corrected
 
@@ -42,7 +41,9 @@ def publish_model(
 
     One process on one host builds at a time. Without `wait`, the result is None while another does.
     """
-    local_model_id(config.state_dir)  # refuses a newer release's
+    local = local_model_id(config.state_dir)  # refuses a newer release's
+    if not counter(database, "revision") and local:
+        return read_publication(database)  # it was copied here, and there is nothing to build another from
     with database.lock("build", wait=wait) as ours:
         if not ours:
             return None
@@ -77,16 +78,23 @@ def publish_corrections(database: Database, config: Config) -> bool:
 
 
 def _build(database: Database, config: Config, force: bool) -> None:
+    if read_publication(database).method > METHOD_VERSION:
+        raise UserError(
+            "the model was built by a newer bayesmilter: upgrade this host, or teach on one that has it"
+        )
     limits = config.training
-    expire(database, limits.max_samples, limits.max_age_days and time.time() - limits.max_age_days * DAY)
+    expire(database, limits.max_samples, oldest_date(database, limits.max_age_days))
     with database.reading():
         revision = counter(database, "revision")
         model = build_model(lambda: _samples(all_samples(database)))
         lost = _ham_lost(database, model, config)
+        damaged = sum(count_samples(database)) - model.info.ham - model.info.spam
     last = read_publication(database)
     if lost > last.excused + MAX_HAM_LOST and not force:
         with database.writing():
-            refused = replace(read_publication(database), built=revision, refusal=_refusal(lost))
+            refused = replace(
+                read_publication(database), built=revision, method=METHOD_VERSION, refusal=_refusal(lost)
+            )
             write_publication(database, refused)
         return
     corrected_to = revision
@@ -94,7 +102,7 @@ def _build(database: Database, config: Config, force: bool) -> None:
         corrected_to = last.corrected
         model = corrected(model, list(_samples(corrections_since(database, revision, MAX_QUICK_CORRECTIONS))))
     excused = lost if force else min(last.excused, lost)
-    publication = Publication(model.info.id, revision, corrected_to, None, excused)
+    publication = Publication(model.info.id, revision, corrected_to, None, excused, METHOD_VERSION, damaged)
     with database.writing():
         install_model(database, config.state_dir, publication, encode_model(model))
 
@@ -119,7 +127,7 @@ def _ham_lost(database: Database, model: Model, config: Config) -> float:
     if sum(sample.spam for sample in tried) < FEWEST_SUSPECT_RELABELS:
         tried = [sample for sample in tried if not sample.spam]
     threshold = max(config.thresholds.spam, 0.5)  # a lower one is the site's choice, and no model's fault
-    return sum(model.score(sample.evidence).probability >= threshold for sample in tried) / len(tried)
+    return sum(model.score(sample.evidence).probability >= threshold for sample in tried) / max(len(tried), 1)
 
 
 def _refusal(lost: float) -> str:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from bayesmilter.checks.postfix import callers, check_postfix
 from bayesmilter.checks.result import CheckResult, ok, warning
-from bayesmilter.checks.sendmail import check_sendmail, our_filter, read_sendmail
+from bayesmilter.checks.sendmail import check_sendmail
 from bayesmilter.config.loading import DEFAULT_PATH
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
 from bayesmilter.mta import config_lines as lines
 from bayesmilter.mta.postconf import STOCK_POSTFIX, PostfixConfig, read_postfix
+from bayesmilter.mta.sendmail_cf import our_filter, read_sendmail
 from bayesmilter.text import printable
 
 MAX_LINE_LENGTH = 1000
@@ -19,6 +20,7 @@ MAX_LINE_LENGTH = 1000
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "It changes nothing, and exits with 1 if a check fails. A warning is no failure."
     only = parser.add_mutually_exclusive_group()
+    only.add_argument("--syntax", action="store_true", help="only check the config file")
     only.add_argument("--lines", action="store_true", help="only print the lines for the mail server")
     only.add_argument(
         "--postconf", action="store_true", help="only print commands that apply them to Postfix, for `| sh`"
@@ -26,6 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, config: Config) -> int:
+    if arguments.syntax:  # every command has read it by now
+        return 0
     postfix = read_postfix()
     if arguments.postconf:
         if postfix is None:

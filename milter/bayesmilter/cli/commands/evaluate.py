@@ -2,22 +2,20 @@
 
 import argparse
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from importlib.util import find_spec
-from itertools import tee
 from pathlib import Path
 
 from bayesmilter.cli.sources import MailInput, add_source_arguments
 from bayesmilter.config.settings import Config, Prior
 from bayesmilter.errors import UserError
 from bayesmilter.evaluation import trials
-from bayesmilter.evaluation.cases import Case, cases_of, read_with_subjects
+from bayesmilter.evaluation.cases import Case, cases_of, with_subject
 from bayesmilter.evaluation.learning_curve import learning_curve
 from bayesmilter.evaluation.summary import summarise
 from bayesmilter.mail.site import Site
 from bayesmilter.mailboxes.labelled import Source, labelled_entries
-from bayesmilter.mailboxes.location import MessageLocation
-from bayesmilter.training.reading import Failure, LabelledMessage
 
 BY_FOLDER = "folders"
 
@@ -47,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, config: Config) -> int:
     _check_before_work(arguments)
-    mail = MailInput()
+    mail = MailInput(config.site)
     labels, cases = _read(mail, arguments.sources, config.site)
     status = mail.finish()
     trial = _trial(arguments, cases, config.prior)
@@ -80,17 +78,12 @@ def _check_before_work(arguments: argparse.Namespace) -> None:
 
 def _read(mail: MailInput, sources: Sequence[Source], site: Site) -> tuple[list[bool], list[Case]]:
     """Whether each entry is spam, and the cases of those that can be read."""
-    labels: list[bool] = []
-
-    def numbered(
-        entries: Iterable[MessageLocation],
-    ) -> Iterator[tuple[int, tuple[LabelledMessage, str]] | Failure]:
-        entries, copies = tee(entries)
-        for line, (entry, result) in enumerate(zip(copies, read_with_subjects(entries, site), strict=True)):
-            labels.append(bool(entry.spam))
-            yield result if isinstance(result, Failure) else (line, result)
-
-    lines = dict(mail.each(numbered, labelled_entries(sources, mail.left_out)))
+    labels, lines = [], {}
+    locations = labelled_entries(sources, mail.left_out)
+    for line, result in enumerate(mail.results(partial(with_subject, site=site), locations)):
+        labels.append(bool(result.location.spam))
+        if result.value:
+            lines[line] = result.value
     if not lines:
         raise UserError("found no mail to evaluate")
     return labels, cases_of(lines, by_date=any(source.spam is not None for source in sources))

@@ -3,10 +3,12 @@
 import argparse
 import os
 
-from bayesmilter.cli.journal_views import findings_in, view_of
+from bayesmilter.cli.journal_views import view_of
 from bayesmilter.cli.output import typed_count, warn
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
+from bayesmilter.features.evidence import Evidence
+from bayesmilter.network.checks import shown_results
 from bayesmilter.store.corrections import corrected_labels
 from bayesmilter.store.journal import evidence_of, open_journal, search
 from bayesmilter.store.review_queue import queued_as
@@ -40,7 +42,7 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
         for entry in entries[: arguments.limit]:
             view = view_of(entry, queued_as(journal, entry), labels.get(entry.identity))
             if entry.id in evidence:
-                view.findings = findings_in(evidence[entry.id])
+                view.findings = shown_results(Evidence.from_bytes(evidence[entry.id]).results)
             print(view.as_json() if arguments.json else "\n".join([*view.full(), ""]))
     if len(entries) > arguments.limit:
         warn("older messages match too; raise --limit to see them")

@@ -1,13 +1,12 @@
 """`forget`: removes messages from the training set, whoever taught them, and writes the new model."""
 
 import argparse
-from functools import partial
 
-from bayesmilter.cli.changes import open_for_change, write_new_model
+from bayesmilter.cli.changes import write_new_model
 from bayesmilter.cli.sources import PATH_HELP, MailInput, all_entries
 from bayesmilter.config.settings import Config
 from bayesmilter.store.history import forget
-from bayesmilter.training.reading import map_messages
+from bayesmilter.store.publication import open_for_change
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,9 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, config: Config) -> int:
-    mail = MailInput()
-    read = partial(map_messages, lambda _, message: message.identity, site=config.site)
-    identities: set[bytes] = set(mail.each(read, all_entries(arguments.paths)))
+    mail = MailInput(config.site)
+    identities: set[bytes] = set(mail.each(lambda _, message: message.identity, all_entries(arguments.paths)))
     unread = mail.finish()
     with open_for_change(config) as database:
         forgotten = forget(database, identities)

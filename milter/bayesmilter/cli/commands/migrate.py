@@ -4,16 +4,22 @@ import argparse
 
 from msgspec.structs import replace
 
-from bayesmilter.cli.changes import open_for_change, write_new_model
+from bayesmilter.cli.changes import write_new_model
 from bayesmilter.cli.output import warn
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
 from bayesmilter.model.info import read_model
-from bayesmilter.store.backup import restore
+from bayesmilter.store.backup import copy_journal, open_backup, restore
 from bayesmilter.store.connection import sqlite_path
+from bayesmilter.store.counters import counter
 from bayesmilter.store.database import Database
 from bayesmilter.store.journal import JOURNAL, open_journal
-from bayesmilter.store.publication import install_model, local_model_id, needs_build, read_publication
+from bayesmilter.store.publication import (
+    install_model,
+    local_model_id,
+    open_for_change,
+    read_publication,
+)
 from bayesmilter.store.sqlite import open_copy
 from bayesmilter.store.training_set import TRAINING
 
@@ -29,7 +35,7 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
     path = sqlite_path(config.state_dir, TRAINING)
     if not path.exists():
         raise UserError(f"there is no {path}, so this host has nothing to move")
-    with open_copy(path, TRAINING) as source, open_for_change(config) as database:
+    with open_backup(path, is_state=True) as source, open_for_change(config, anew=True) as database:
         restore(database, source, replace=arguments.replace)
         _keep_model(database, source, config)
         _move_journal(config)
@@ -44,7 +50,12 @@ def _keep_model(database: Database, source: Database, config: Config) -> None:
     """Publish the model in service as it is: one built by this release could have another id."""
     last = read_publication(source)
     data = read_model(config.state_dir)
-    if data and not needs_build(source) and last.model and last.model == local_model_id(config.state_dir):
+    if (
+        data
+        and last.built == counter(source, "revision")
+        and last.model
+        and last.model == local_model_id(config.state_dir)
+    ):
         with database.writing():
             restored = read_publication(database).corrected
             kept = replace(last, built=restored, corrected=restored)
@@ -55,13 +66,6 @@ def _move_journal(config: Config) -> None:
     path = sqlite_path(config.state_dir, JOURNAL)
     if not path.exists():
         return
-    with (
-        open_copy(path, JOURNAL) as source,
-        open_journal(config) as journal,
-        source.reading(),
-        journal.writing(),
-    ):
-        if journal.rows("SELECT 1 FROM journal LIMIT 1"):
+    with open_copy(path, JOURNAL, is_state=True) as source, open_journal(config) as journal:
+        if not copy_journal(journal, source):
             warn(f"{journal.location} has a journal already, so {path} is not copied")
-        else:
-            journal.copy_from(source)

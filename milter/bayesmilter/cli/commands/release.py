@@ -12,8 +12,8 @@ from bayesmilter.quarantine.release import carry_out, held_here, orders_in, reco
 from bayesmilter.store.database import StoreError
 from bayesmilter.store.journal import open_journal
 from bayesmilter.text import printable
+from bayesmilter.units import HOUR
 
-HOUR = 3600
 PATIENCE_SECONDS = 10.0
 
 

@@ -3,11 +3,10 @@
 import argparse
 from pathlib import Path
 
-from bayesmilter.cli.changes import open_for_change, write_new_model
+from bayesmilter.cli.changes import write_new_model
 from bayesmilter.config.settings import Config
-from bayesmilter.store.backup import restore
-from bayesmilter.store.sqlite import open_copy
-from bayesmilter.store.training_set import TRAINING
+from bayesmilter.store.backup import is_in_state, open_backup, restore
+from bayesmilter.store.publication import open_for_change
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, config: Config) -> int:
-    with open_copy(arguments.file, TRAINING) as source, open_for_change(config) as database:
+    source = open_backup(arguments.file, is_state=is_in_state(arguments.file, config))
+    with source, open_for_change(config, anew=True) as database:
         restore(database, source, replace=arguments.replace)
         return write_new_model(database, config)

@@ -5,20 +5,22 @@ import sys
 
 from msgspec import json
 
+from bayesmilter.cli.changes import write_new_model
 from bayesmilter.cli.journal_views import JournalView, view_of
 from bayesmilter.cli.output import shown_time, typed_count, warn
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
 from bayesmilter.mta.hold_queues import QueueError
-from bayesmilter.quarantine.review_queue import most_useful_first
+from bayesmilter.quarantine.review_queue import head_of_queue
 from bayesmilter.quarantine.reviewer import ReviewAction, Reviewer
 from bayesmilter.store.corrections import corrected_labels
 from bayesmilter.store.database import Database
 from bayesmilter.store.journal import open_journal
-from bayesmilter.store.review_queue import STILL_HELD, undecided
+from bayesmilter.store.publication import open_for_change
+from bayesmilter.store.review_queue import STILL_HELD
 from bayesmilter.store.training_set import open_training_set
 
-WORDS: dict[ReviewAction, str] = {
+ACTIONS: dict[ReviewAction, str] = {
     "ham": "teach these as ham, and release those that are held",
     "spam": "teach these as spam; held ones stay held",
     "delete": "teach these as spam, and delete them from the hold queue",
@@ -30,9 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "On a terminal it asks for each message's label. The list and `find` show each message's REFERENCE. "
         "Run as root on the host that holds a message, it releases or deletes at once."
     )
-    for word, meaning in WORDS.items():
+    for action, meaning in ACTIONS.items():
         parser.add_argument(
-            f"--{word}", nargs="+", action="extend", default=[], metavar="REFERENCE", help=meaning
+            f"--{action}", nargs="+", action="extend", default=[], metavar="REFERENCE", help=meaning
         )
     parser.add_argument("--list", action="store_true", help="only list the queue")
     parser.add_argument("--json", action="store_true", help="list it as a JSON object for each message")
@@ -42,16 +44,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, config: Config) -> int:
-    words = _words_given(arguments)
+    actions = _actions_given(arguments)
     with open_journal(config, create=False) as journal:
-        desk = Reviewer(journal, config)
-        if words:
-            desk.settle(words)
-            return desk.finish()
+        reviewer = Reviewer(journal, config, print, warn)
+        if actions:
+            reviewer.settle(actions)
+            return _finish(reviewer, config)
         views, waiting = _queue(journal, config, arguments.limit)
-        _list_unjournalled(desk, arguments.json)
+        _list_unjournalled(reviewer, arguments.json)
         if sys.stdin.isatty() and sys.stdout.isatty() and not (arguments.list or arguments.json):
-            _ask_about(views, desk)
+            _ask_about(views, reviewer)
         else:
             for view in views:
                 print(view.as_json() if arguments.json else "\n".join(view.brief()))
@@ -59,32 +61,37 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
             warn(f"{waiting - len(views)} more are in the queue; raise --limit to see them")
         elif not waiting:
             warn("the journal has no unsure or held mail" if config.journal.enabled else "the journal is off")
-        return desk.finish()
+        return _finish(reviewer, config)
 
 
-def _words_given(arguments: argparse.Namespace) -> dict[str, ReviewAction]:
-    words: dict[str, ReviewAction] = {}
-    for word in WORDS:
-        for typed in getattr(arguments, word):
+def _finish(reviewer: Reviewer, config: Config) -> int:
+    """Write the model that has learned it all, and return the exit status."""
+    if not reviewer.has_taught:
+        return int(reviewer.has_failed)
+    with open_for_change(config) as training:
+        return write_new_model(training, config) or int(reviewer.has_failed)
+
+
+def _actions_given(arguments: argparse.Namespace) -> dict[str, ReviewAction]:
+    actions: dict[str, ReviewAction] = {}
+    for action in ACTIONS:
+        for typed in getattr(arguments, action):
             reference = typed.strip().lower().encode("ascii", "replace").decode()
-            if words.setdefault(reference, word) != word:
-                raise UserError(f"{reference} is given with both --{words[reference]} and --{word}")
-    return words
+            if actions.setdefault(reference, action) != action:
+                raise UserError(f"{reference} is given with both --{actions[reference]} and --{action}")
+    return actions
 
 
 def _queue(journal: Database, config: Config, limit: int) -> tuple[list[JournalView], int]:
-    """The head of the queue, and its length. Labelled mail stays in it only while it is held."""
-    queue = undecided(journal)
     with open_training_set(config, create=False) as training:
-        labels = corrected_labels(training, {queued.entry.identity for queued in queue})
-    unlabelled = most_useful_first([queued for queued in queue if queued.entry.identity not in labels])
-    ranked = unlabelled + [q for q in queue if q.entry.identity in labels and q.hold in STILL_HELD]
-    return [view_of(q.entry, q, labels.get(q.entry.identity)) for q in ranked[:limit]], len(ranked)
+        head, length = head_of_queue(journal, training, limit)
+        labels = corrected_labels(training, {queued.entry.identity for queued in head})
+    return [view_of(queued.entry, queued, labels.get(queued.entry.identity)) for queued in head], length
 
 
-def _list_unjournalled(desk: Reviewer, as_json: bool) -> None:
+def _list_unjournalled(reviewer: Reviewer, as_json: bool) -> None:
     try:
-        strays = desk.unjournalled()
+        strays = reviewer.unjournalled()
     except QueueError as error:
         warn(f"held mail that the journal lacks is not listed: {error}")
         return
@@ -94,21 +101,23 @@ def _list_unjournalled(desk: Reviewer, as_json: bool) -> None:
         print(json.encode(facts).decode() if as_json else line)
 
 
-def _ask_about(views: list[JournalView], desk: Reviewer) -> None:
+def _ask_about(views: list[JournalView], reviewer: Reviewer) -> None:
     for view in views:
         print("", *view.brief(), sep="\n")
         answer = _answer(view)
         if answer == "quit":
             return
-        for word in WORDS:
-            if answer == word:
-                desk.settle({view.reference: word})
+        for action in ACTIONS:
+            if answer == action:
+                reviewer.settle({view.reference: action})
 
 
 def _answer(view: JournalView) -> str:
     """Nothing but the whole word deletes."""
     is_held = view.hold in STILL_HELD
-    choices = {key: word for word in ("ham", "spam", "why", "next", "quit") for key in (word, word[0])}
+    choices = {
+        key: action for action in ("ham", "spam", "why", "next", "quit") for key in (action, action[0])
+    }
     choices |= {"": "next"} | ({"delete": "delete"} if is_held else {})
     question = f"[h]am, [s]pam, {'delete, ' if is_held else ''}[w]hy, [n]ext or [q]uit? "
     while True:

@@ -9,15 +9,12 @@ from msgspec import json
 
 from bayesmilter.cli.sources import PATH_HELP, MailInput, all_entries
 from bayesmilter.config.settings import Config
-from bayesmilter.features.extract import extract
 from bayesmilter.mail.message import Message
 from bayesmilter.mailboxes.location import MessageLocation
 from bayesmilter.model.file import load_serving
 from bayesmilter.model.model import Model
-from bayesmilter.model.prior import share_for
-from bayesmilter.policy import verdict_for
+from bayesmilter.scoring import score_message
 from bayesmilter.text import MAX_NAME_LENGTH, printable
-from bayesmilter.training.reading import map_messages
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -33,9 +30,8 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
 
         fetch_model(config)
     judge = partial(_judged, load_serving(config.state_dir), config, arguments)
-    mail = MailInput()
-    read = partial(map_messages, judge, site=config.site)
-    lines: Iterator[str] = mail.each(read, entries, progress=not sys.stdout.isatty())
+    mail = MailInput(config.site)
+    lines: Iterator[str] = mail.each(judge, entries, progress=not sys.stdout.isatty())
     sys.stdout.writelines(lines)
     return mail.finish()
 
@@ -43,9 +39,8 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
 def _judged(
     model: Model, config: Config, arguments: argparse.Namespace, entry: MessageLocation, message: Message
 ) -> str:
-    prior = share_for(config.prior, model.info, message.envelope.recipients)
-    score = model.score(extract(message, config.site), prior)
-    verdict = verdict_for(score.probability, config.thresholds, model.info, message.is_gtube)
+    judgement, _ = score_message(message, model, config)
+    score, verdict = judgement.score, judgement.decision.verdict
     source = printable(entry.name, MAX_NAME_LENGTH)
     explanation = None
     if arguments.explain:
@@ -54,13 +49,13 @@ def _judged(
         explanation = explain(message, config.site, model, score)
     if not arguments.json:
         lines = [
-            f"{score.probability:.6f} {verdict:6} {source}",
+            f"{judgement.probability:.6f} {verdict:6} {source}",
             *(explanation.lines() if explanation else ()),
         ]
         return "\n".join(lines) + "\n"
     result: dict[str, object] = {
         "source": source,
-        "probability": score.probability,
+        "probability": judgement.probability,
         "log_odds": score.log_odds,
         "verdict": verdict,
     }

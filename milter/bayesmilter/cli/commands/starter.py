@@ -16,9 +16,9 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
     from bayesmilter.model.file import write_starter
     from bayesmilter.training.build import Sample, build_model
 
-    mail = MailInput()
-    readings = {reading.identity: reading for reading in mail.labelled(arguments.sources, config.site)}
-    samples = [Sample(reading.evidence, reading.spam) for _, reading in sorted(readings.items())]
+    mail = MailInput(config.site)
+    messages = {message.identity: message for message in mail.labelled(arguments.sources)}
+    samples = [Sample(message.evidence, message.spam) for _, message in sorted(messages.items())]
     model = build_model(lambda: samples)
     write_starter(model, arguments.output)
     print(f"wrote {arguments.output} from {model.info.ham} ham and {model.info.spam} spam")

@@ -8,9 +8,10 @@ from bayesmilter.cli.output import shown_time, warn
 from bayesmilter.config.settings import Config
 from bayesmilter.model.info import model_path, serving_info
 from bayesmilter.store.database import StoreUnreachableError
+from bayesmilter.store.history import last_lesson
 from bayesmilter.store.publication import needs_build, read_publication, sync_model
 from bayesmilter.store.samples import count_samples
-from bayesmilter.store.training_set import open_training_set
+from bayesmilter.store.training_set import TrainingSetMissingError, open_training_set
 
 
 class Status(Struct):
@@ -39,6 +40,8 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
         _read_training_set(status, config)
     except StoreUnreachableError as error:
         warn(f"the database is out of reach, so the counts are those of this host's model: {error}")
+    except TrainingSetMissingError as error:
+        warn(str(error))
     info = serving_info(config.state_dir)
     path = model_path(config.state_dir)
     status.model, status.may_block, status.shortfall = info.id, info.may_block, info.shortfall
@@ -55,7 +58,7 @@ def _read_training_set(status: Status, config: Config) -> None:
         sync_model(database, config.state_dir)
         with database.reading():
             status.ham, status.spam = count_samples(database)
-            status.last_lesson = database.value("SELECT max(taught) FROM batches")
+            status.last_lesson = last_lesson(database)
             status.build_pending = needs_build(database)
             status.refusal = read_publication(database).refusal
         status.store = database.location
@@ -66,7 +69,7 @@ def _text(status: Status) -> str:
     lines = {
         "model": status.model,
         "model file": f"{status.model_path}, {written}",
-        "training set": status.store or "out of reach",
+        "training set": status.store or "missing or out of reach",
         "samples": f"{status.ham} ham, {status.spam} spam",
         "last lesson": status.last_lesson and shown_time(status.last_lesson),
         "needed": status.shortfall,

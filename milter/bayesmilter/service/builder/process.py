@@ -1,6 +1,6 @@
 """The exact build, at the lowest priority and in a process of its own, which alone loads scipy.
 
-It reads its orders from standard input, and ends if that closes, so it never outlives the keeper.
+It reads its orders from standard input, and ends if that closes, so it never outlives its parent.
 """
 
 import os
@@ -11,6 +11,7 @@ import threading
 
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
+from bayesmilter.processes.limits import be_killed_first
 from bayesmilter.store.training_set import open_training_set
 from bayesmilter.training.publishing import publish_model
 
@@ -19,7 +20,7 @@ NOT_BUILT = 3  # an exit status: another process, perhaps on another host, is bu
 
 
 class Build:
-    """The keeper's end. With `rebuild` it builds even if no sample has changed."""
+    """The maintenance process's end. With `rebuild` it builds even if no sample has changed."""
 
     def __init__(self, config: Config, *, rebuild: bool) -> None:
         command = [sys.executable, "-P", "-m", __name__]
@@ -42,15 +43,16 @@ class Build:
         return status == 0
 
 
-def _end_with_keeper() -> None:
+def _end_with_parent() -> None:
     os.read(0, 1)
     os._exit(1)
 
 
 def _main() -> int:
     os.nice(LOWEST_PRIORITY)
+    be_killed_first()
     config, rebuild = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_keeper, daemon=True).start()
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         with open_training_set(config) as database:
             return 0 if publish_model(database, config, wait=False, rebuild=rebuild) else NOT_BUILT

@@ -1,6 +1,7 @@
 """The only code that speaks to libmilter: its callbacks, and the edits and reply that a decision means.
 
-libmilter's state is one per process. Its threads may run pure Python only; see judge.py.
+libmilter's state is one per process. It moves a connection between its threads, which numpy and other C
+extensions that take the GIL themselves do not survive, so a callback never reads a body or scores.
 """
 
 import os
@@ -17,9 +18,12 @@ from bayesmilter.config.settings import Config, Policy
 from bayesmilter.errors import UserError
 from bayesmilter.mail.domains import envelope_address
 from bayesmilter.monitoring import log, metrics
-from bayesmilter.network.lookups import DnsChecks
+from bayesmilter.network.checks import await_checks, run_checks
+from bayesmilter.network.lookups import LookupCache
 from bayesmilter.policy import Decision, failing, skipping
-from bayesmilter.service.front.record import Outcome, record
+from bayesmilter.scoring import Delivery
+from bayesmilter.service.front.outcome import Outcome
+from bayesmilter.service.front.record import record
 from bayesmilter.service.front.session import (
     FLAG_HEADER,
     HOLD_HEADER,
@@ -28,7 +32,9 @@ from bayesmilter.service.front.session import (
     Session,
     Transaction,
 )
-from bayesmilter.service.worker.scorer import Judge, Judgement
+from bayesmilter.service.front.workers import Workers
+from bayesmilter.service.worker.protocol import ScoringRequest, ScoringResult
+from bayesmilter.text import printable
 
 if not hasattr(milter, "main"):  # the source tree's own milter/ folder imports as an empty package
     raise UserError("pymilter is not installed: run ./setup.sh, or pip install pymilter")
@@ -53,7 +59,7 @@ REFERENCE_BITS = 48
 def open_placeholder(listener: socket.socket) -> int:
     """Have libmilter open a throwaway socket of `listener`'s family, and return its descriptor.
 
-    libmilter cannot be given a socket, so a worker puts ours in that descriptor's place.
+    libmilter cannot be given a socket, so the front process puts ours in that descriptor's place.
     """
     path = ""
     if listener.family == socket.AF_UNIX:
@@ -76,14 +82,15 @@ def open_placeholder(listener: socket.socket) -> int:
 
 
 class Adapter:
-    def __init__(self, config: Config, dns: DnsChecks, judge: Judge) -> None:
+    def __init__(self, config: Config, lookups: LookupCache, workers: Workers) -> None:
         self.config = config
+        self.lookups = lookups
         self.connections: set[Session] = set()
         self.open_messages: set[Session] = set()
         self.finished = threading.Event()  # no message is open, and none will be opened
         self._finishing = False
-        self._dns = dns
-        self._judge = judge
+        self._workers = workers
+        self._answering: dict[Session, float] = {}  # since when
         # Over TCP, Postfix waits 40 ms for an acknowledgement unless we reply to DATA.
         self._unwanted = milter.P_NOUNKNOWN | (
             milter.P_NODATA if isinstance(config.milter.endpoint, str) else 0
@@ -111,6 +118,13 @@ class Adapter:
         if not self.open_messages:
             self.finished.set()
 
+    def count_waiting(self, seconds: float) -> int:
+        """How many callbacks have been at a message's end for this long. Each is counted once."""
+        overdue = [
+            session for session, since in self._answering.copy().items() if since < monotonic() - seconds
+        ]
+        return sum(self._answering.pop(session, None) is not None for session in overdue)
+
     def _negotiate(self, context: Context, options: list[int]) -> int:
         actions, offer = options[0] & ACTIONS, options[1]
         unanswered = UNANSWERED if offer & UNANSWERED == UNANSWERED else 0
@@ -118,7 +132,7 @@ class Adapter:
         if actions & milter.SETSYMLIST:
             for stage, names in MACROS:
                 context.setsymlist(stage, names)
-        session = Session(self._dns, milter.NOREPLY if unanswered else CONTINUE)
+        session = Session(milter.NOREPLY if unanswered else CONTINUE)
         context.setpriv(session)
         self.connections.add(session)
         return CONTINUE
@@ -147,7 +161,7 @@ class Adapter:
             authenticated = True
         session.transaction = transaction = Transaction(envelope_address(sender), authenticated)
         if not skipping(self.config.policy, session.address, authenticated):
-            session.look_ahead(transaction.sender, self.config)
+            run_checks(session.announced(transaction.sender, self.config.site), self.config, self.lookups)
         return CONTINUE
 
     def _recipient(self, context: Context, recipient: bytes, *_parameters: bytes) -> int:
@@ -179,6 +193,7 @@ class Adapter:
             assert session.transaction  # libmilter enforces the order of events
             return self._answer(context, session, session.transaction, self.config)
         finally:
+            self._answering.pop(session, None)
             self._end(session)
 
     def _abort(self, context: Context) -> int:
@@ -198,39 +213,64 @@ class Adapter:
             self.finish()
 
     def _answer(self, context: Context, session: Session, transaction: Transaction, config: Config) -> int:
-        began = monotonic()
-        client, judgement = session.address, None
-        decision = skipping(config.policy, client, transaction.authenticated)
-        if decision is None:
-            try:
-                arrival = session.arrival(transaction, config)
-                client = arrival.address
-                decision, judgement = self._judge.hear(transaction, arrival, config)
-            except Exception as problem:
-                log.fault("internal", f"internal error: {log.described(problem)}")
-                decision = failing(config.policy, "internal-error")
+        self._answering[session] = ended = monotonic()
         reference = f"{getrandbits(REFERENCE_BITS):012x}"
-        queue_id, status = "", CONTINUE
-        with suppress(UnicodeDecodeError):
-            queue_id = context.getsymval("i") or ""
+        outcome = Outcome(
+            reference, session.address, transaction.authenticated, failing(config.policy, "internal-error")
+        )
         try:
-            status = _carry_out(context, transaction, decision, judgement, reference, config.policy)
-        except milter.error as problem:
-            log.fault("reply", f"the mail server did not take our answer for {queue_id}: {problem}")
-            decision, judgement = Decision("error", "accept", "reply-failed"), None
-        try:
-            seconds = monotonic() - began
-            record(Outcome(queue_id, reference, client, transaction, decision, judgement, seconds), config)
+            self._decide(outcome, session, transaction, config, ended)
         except Exception as problem:
-            log.fault("internal", f"internal error: {log.described(problem)}")
+            log.internal_error(problem)
+        with suppress(UnicodeDecodeError):
+            outcome.queue_id = context.getsymval("i") or ""
+        status = CONTINUE
+        try:
+            status = _carry_out(
+                context, transaction, outcome.decision, outcome.result, reference, config.policy
+            )
+        except milter.error as problem:
+            log.fault(
+                "reply",
+                f"the mail server did not take the answer for {printable(outcome.queue_id)}: {problem}",
+            )
+            outcome.decision, outcome.result = Decision("error", "accept", "reply-failed"), None
+        try:
+            record(outcome, monotonic() - ended, config)
+        except Exception as problem:
+            log.internal_error(problem)
         return status
+
+    def _decide(
+        self, outcome: Outcome, session: Session, transaction: Transaction, config: Config, ended: float
+    ) -> None:
+        skipped = skipping(config.policy, session.address, transaction.authenticated)
+        message, client = session.message(transaction, config.site)
+        outcome.message = message
+        if skipped:
+            outcome.decision = skipped
+            return
+        outcome.client = client
+        outcome.results = await_checks(message, config, self.lookups)
+        delivery = Delivery(outcome.results, client, session.is_relay(config.site))
+        request = ScoringRequest(message.headers, message.envelope, message.limits_hit, delivery)
+        result = self._workers.score(request, message.body, ended, config.milter.deadline)
+        if isinstance(result, ScoringResult):
+            outcome.decision, outcome.result = result.judgement.decision, result
+        elif result == "time":
+            log.fault(
+                "deadline", f"a message was not scored within the deadline of {config.milter.deadline} s"
+            )
+            outcome.decision = failing(config.policy, "deadline")
+        else:
+            outcome.decision = failing(config.policy, "scoring-failed")
 
 
 def _carry_out(
     context: Context,
     transaction: Transaction,
     decision: Decision,
-    judgement: Judgement | None,
+    result: ScoringResult | None,
     reference: str,
     policy: Policy,
 ) -> int:
@@ -246,8 +286,8 @@ def _carry_out(
             metrics.FORGED_HEADERS.add(amount=copies)
             for index in range(copies, 0, -1):  # from the last, as Postfix renumbers after each deletion
                 context.chgheader(name, index, None)
-    if judgement:
-        context.addheader(PROBABILITY_HEADER, f"{judgement.probability:.6f}")
+    if result:
+        context.addheader(PROBABILITY_HEADER, f"{result.judgement.probability:.6f}")
     context.addheader(VERDICT_HEADER, decision.verdict)
     if policy.spam_flag and decision.verdict == "spam":
         context.addheader(FLAG_HEADER, "YES")

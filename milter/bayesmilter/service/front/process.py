@@ -1,5 +1,5 @@
-"""A worker process. libmilter serves on threads of its own, and the main thread is the sidecar: it swaps in
-new models and configs, watches for faults, and lets open messages finish before it ends."""
+"""The front process. libmilter serves on threads of its own. The main thread takes in new configs and
+scoring processes, watches for faults, and lets open messages finish before it ends."""
 
 import errno
 import os
@@ -7,19 +7,20 @@ import signal
 import socket
 import threading
 import time
+from contextlib import suppress
 
 from bayesmilter.monitoring import log, metrics
-from bayesmilter.network.lookups import DnsChecks
+from bayesmilter.network.lookups import LookupCache
+from bayesmilter.network.resolver import Resolver
 from bayesmilter.service.child import ControlChannel
 from bayesmilter.service.front.adapter import Adapter
 from bayesmilter.service.front.journal_writer import JournalWriter
-from bayesmilter.service.reloader import Reloader
-from bayesmilter.service.worker.scorer import Judge
+from bayesmilter.service.front.workers import Workers
 
-STUCK_GRACE_SECONDS = 1.0  # past the deadline, so that the stuck message has had its answer
+UNBLOCK_SECONDS = 0.04
 IDLE_GRACE_SECONDS = 1.0  # for a client that has connected, but not yet begun its message
 LAST_REPLY_SECONDS = 0.1  # libmilter writes a reply only after the callback has returned
-SPARE_DESCRIPTORS = 4  # for DNS and the model file
+SPARE_DESCRIPTORS = 4  # for DNS and the journal
 WAKE_SIGNAL = signal.SIGURG
 
 
@@ -37,40 +38,57 @@ class _Gate:
     def set(self, is_open: bool) -> None:
         os.dup2(self._listener.fileno() if is_open else self._never_ready, self._descriptor)
         self.is_open = is_open
-        metrics.WORKERS.set(is_open)
         if self._serving.ident and self._serving.is_alive():
             signal.pthread_kill(self._serving.ident, WAKE_SIGNAL)  # or it polls the old socket for up to 5 s
 
+    def knock(self) -> None:
+        """Connect, and hang up at once."""
+        with suppress(OSError), socket.socket(self._listener.family) as client:
+            client.settimeout(UNBLOCK_SECONDS)
+            client.connect_ex(self._listener.getsockname())
 
-def run_worker(line: ControlChannel, listener: socket.socket, descriptor: int, models: Reloader) -> None:
+
+def run_front(control: ControlChannel, listener: socket.socket, descriptor: int) -> None:
     """`descriptor` is the one that libmilter takes for its listening socket."""
-    models.reports = False
-    dns = DnsChecks(line.config.dns)
-    judge = Judge(models, dns)
-    journalist = JournalWriter(line)
-    adapter = Adapter(line.config, dns, judge)
+    resolver = Resolver(control.config.dns.nameservers)
+    workers = Workers()
+    control.on_worker = workers.add
+    journal_writer = JournalWriter(control)
+    adapter = Adapter(control.config, LookupCache(resolver.start), workers)
     serving = threading.Thread(target=adapter.serve, name="libmilter", daemon=True)
     gate = _Gate(listener, descriptor, serving)
     gate.set(True)
     serving.start()
-    while line.tick() and serving.is_alive():
-        if adapter.config is not line.config:
-            dns.reconfigure(line.config.dns)
-            adapter.config = line.config
-        if judge.seconds_on_message > line.config.milter.deadline + STUCK_GRACE_SECONDS:
-            log.error("scoring is stuck on one message, so this worker ends")
-            return
+    stopped = threading.Event()
+    unblocking = threading.Thread(target=_unblock, args=(adapter, gate, stopped), name="unblock", daemon=True)
+    unblocking.start()
+    while control.tick() and serving.is_alive() and not control.is_stopping:
+        if adapter.config.dns.nameservers != control.config.dns.nameservers:
+            resolver.use(control.config.dns.nameservers)
+            adapter.lookups = LookupCache(resolver.start)
+        adapter.config = control.config
         _watch_descriptors(gate)
-        models.refresh()
         metrics.CONNECTIONS.set(len(adapter.connections))
+    stopped.set()
     gate.set(False)
+    unblocking.join()
     listener.close()
-    _drain(adapter, line.config.milter.stop_timeout)
-    journalist.stop()
+    _drain(adapter, control.config.milter.stop_timeout)
+    journal_writer.stop()
+
+
+def _unblock(adapter: Adapter, gate: _Gate, stopped: threading.Event) -> None:
+    """libmilter can queue several connections for one thread, and starts another only for a new connection.
+
+    So an empty connection is made for each callback that waits, for DNS or for a costly message.
+    """
+    while not stopped.wait(UNBLOCK_SECONDS):
+        for _ in range(adapter.count_waiting(UNBLOCK_SECONDS)):
+            gate.knock()
 
 
 def _watch_descriptors(gate: _Gate) -> None:
-    """Without descriptors libmilter spins on accept(), so leave new connections to the other workers."""
+    """Without descriptors libmilter spins on accept(), so leave new connections in the backlog."""
     spare: list[int] = []
     try:
         while len(spare) < SPARE_DESCRIPTORS:
@@ -86,7 +104,7 @@ def _watch_descriptors(gate: _Gate) -> None:
         if enough:
             log.info("file descriptors are free again")
         else:
-            log.fault("descriptors", "out of file descriptors, so this worker takes no connections for now")
+            log.fault("descriptors", "out of file descriptors, so no connections are taken for now")
 
 
 def _drain(adapter: Adapter, timeout: float) -> None:

@@ -4,14 +4,13 @@ from io import BytesIO
 from time import time
 
 from msgspec import Struct, field
+from msgspec.structs import astuple
 
-from bayesmilter.config.settings import Config
-from bayesmilter.mail.addresses import first_address
-from bayesmilter.mail.domains import canonical_domain, domain_of, envelope_address
+from bayesmilter.mail.domains import envelope_address
 from bayesmilter.mail.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_HEADERS, MAX_RECIPIENTS
-from bayesmilter.mail.message import Client, Envelope, Header, header_values
-from bayesmilter.mail.received import first_untrusted_hop
-from bayesmilter.network.lookups import DnsChecks, DomainLookup, NameLookup
+from bayesmilter.mail.message import Client, Envelope, Header, Message, header_values
+from bayesmilter.mail.received import Hop, first_untrusted_hop
+from bayesmilter.mail.site import Site
 
 PROBABILITY_HEADER = "X-Spam-Probability"
 VERDICT_HEADER = "X-Spam-Verdict"
@@ -52,65 +51,34 @@ class Transaction(Struct):
         if self.body.tell() <= MAX_BODY_BYTES:  # a little more shows the Message that it was cut
             self.body.write(chunk)
 
-    def take_body(self) -> bytes:
-        with self.body:
-            return self.body.getvalue()
-
-    def values(self, name: str) -> list[bytes]:
-        return header_values(self.headers, name)
-
-
-class Arrival(Struct, frozen=True):
-    """How a message reached the site, and the look-ups about that."""
-
-    envelope: Envelope
-    address: str  # the client's that is judged, or else the one that connected
-    relayed: bool
-    client_name: NameLookup | None = None
-    sender_domain: DomainLookup | None = None
-
 
 class Session:
-    __slots__ = ("_dns", "address", "helo", "name", "no_reply", "transaction")
+    __slots__ = ("address", "helo", "name", "no_reply", "transaction")
 
-    def __init__(self, dns: DnsChecks, no_reply: int) -> None:
-        self._dns = dns
+    def __init__(self, no_reply: int) -> None:
         self.no_reply = no_reply  # what libmilter wants back from an event that needs no answer
         self.address = ""  # stays empty for mail that came over no network
         self.name = ""
         self.helo = ""
         self.transaction: Transaction | None = None
 
-    def look_ahead(self, sender: str, config: Config) -> None:
-        """Start the look-ups that the message's end will need."""
-        if self.address:
-            client = Client(self.address, self.name, self.helo)
-            self._dns.domain(_sender_domain(sender, client), client.address)
-            if not client.name and not config.site.trusts(client.address):
-                self._dns.name(client)
+    def is_relay(self, site: Site) -> bool:
+        return not self.address or site.trusts(self.address)
 
-    def arrival(self, transaction: Transaction, config: Config) -> Arrival:
-        """Find the client to judge, which lies behind any trusted relays, and wait for DNS if need be."""
-        sender, recipients = transaction.sender, tuple(transaction.recipients)
-        relayed = not self.address or config.site.trusts(self.address)
-        if not relayed:
-            client = Client(self.address, self.name, self.helo)
-            envelope = Envelope(sender, recipients, client, time())
-        elif hop := first_untrusted_hop(transaction.values("received"), config.site):
-            client = hop.client
-            envelope = Envelope(sender, recipients, client, hop.arrival)
-        else:
-            return Arrival(Envelope(sender, recipients, None, None), self.address, relayed)
-        name = self._dns.name(client)
-        domain = self._dns.domain(_sender_domain(sender, client), client.address)
-        if (name and not name.settled.is_set) or (domain and not domain.settled.is_set):
-            # Nobody waits for From's domain, but its answer may come meanwhile.
-            for author in transaction.values("from")[:1]:
-                self._dns.domain(domain_of(first_address(author)), client.address)
-            self._dns.wait(client, name, domain)
-        return Arrival(envelope, client.address, relayed, name, domain)
+    def announced(self, sender: str, site: Site) -> Message:
+        """What is known at MAIL, for starting the look-ups. A relay's own name is not worth one."""
+        name = self.name or (self.address if self.is_relay(site) else "")
+        client = Client(self.address, name, self.helo) if self.address else None
+        return Message([], b"", Envelope(sender, (), client, None))
 
-
-def _sender_domain(sender: str, client: Client) -> str:
-    """The null sender answers for its HELO name (RFC 7208, 2.4)."""
-    return domain_of(sender) if sender else canonical_domain(client.helo)
+    def message(self, transaction: Transaction, site: Site) -> tuple[Message, str]:
+        """With the address to judge, which lies behind any trusted relays and may be unknown."""
+        hop: Hop | None = Hop(Client(self.address, self.name, self.helo), time())
+        if self.is_relay(site):
+            hop = first_untrusted_hop(header_values(transaction.headers, "received"), site)
+        client, arrival, own_lines = astuple(hop) if hop else (None, None, 0)
+        envelope = Envelope(transaction.sender, tuple(transaction.recipients), client, arrival, own_lines)
+        with transaction.body:
+            message = Message(transaction.headers, transaction.body.getvalue(), envelope)
+        message.limits_hit |= transaction.limits_hit
+        return message, client.address if client else "" if hop else self.address

@@ -1,19 +1,25 @@
-"""The keeper's care of the model: corrections go live at once, and the exact build follows."""
+"""Keeps the model up to date: corrections go live at once, and the exact build follows."""
 
 import os
 from time import monotonic
 
 from bayesmilter.config.settings import Config
-from bayesmilter.model.info import model_path
+from bayesmilter.model.info import model_path, serving_info
 from bayesmilter.monitoring import log, metrics
+from bayesmilter.monitoring.failures import FailureLog
 from bayesmilter.service.builder.process import Build
-from bayesmilter.service.connection import FailureLog
 from bayesmilter.store.corrections import last_correction
+from bayesmilter.store.counters import counter
 from bayesmilter.store.database import Database
-from bayesmilter.store.journal import DAY
-from bayesmilter.store.publication import Publication, local_model_id, read_publication, sync_model
-from bayesmilter.store.training_set import counter
+from bayesmilter.store.publication import (
+    Publication,
+    local_model_id,
+    needs_build,
+    read_publication,
+    sync_model,
+)
 from bayesmilter.training.publishing import publish_corrections
+from bayesmilter.units import DAY
 
 # After a build we rest this many times as long as it took, so that steady feedback takes a fifth of a core.
 REST_FACTOR = 4
@@ -27,6 +33,7 @@ class ModelUpdater:
         self._seen: tuple[int, Publication] = (-1, Publication())
         self._stamp: tuple[int, int] | None = None
         self._local_id: str | None = None
+        self._serving_id: str | None = None
         self._usable_at = self._rebuilt_at = self._started_at = self._rest_until = monotonic()
         self._build: Build | None = None
         self._builds = FailureLog("build the model", "keeper")
@@ -40,10 +47,15 @@ class ModelUpdater:
             stamp = 0, 0
         if stamp != self._stamp:
             self._local_id = local_model_id(config.state_dir)
+            self._serving_id = self._local_id and serving_info(config.state_dir).id
             self._stamp = stamp
         return self._local_id
 
-    def attend(self, training: Database, config: Config) -> None:
+    def serving_id(self, config: Config) -> str | None:
+        """As `local_id`, but the starter's while the site's model has too few samples."""
+        return self.local_id(config) and self._serving_id
+
+    def update(self, training: Database, config: Config) -> None:
         self._finish_build()
         revision, publication = counter(training, "revision"), read_publication(training)
         if publication.model != self.local_id(config):
@@ -57,7 +69,7 @@ class ModelUpdater:
                 metrics.BUILDS.add("quick")
             self._seen = revision, publication
         rebuild = self._must_rebuild(publication, config)
-        if not self._build and (rebuild or publication.built != revision) and monotonic() >= self._rest_until:
+        if not self._build and (rebuild or needs_build(training)) and monotonic() >= self._rest_until:
             # A command that is still teaching would have us build from half of its mail.
             with training.lock("change", wait=False) as quiet:
                 if quiet:

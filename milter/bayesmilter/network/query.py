@@ -1,0 +1,32 @@
+"""What a check is given: the facts about one message, and the way to ask DNS."""
+
+from bayesmilter.config.settings import Config
+from bayesmilter.mail.message import Message
+from bayesmilter.network.lookups import Awaited, L, LookupCache
+
+# Each check's outcome, by the check's name. A check that found nothing out is absent.
+NetworkResults = dict[str, int]
+
+
+class Query:
+    """`results` has those of the checks that have run, and `awaited` the look-ups behind them."""
+
+    __slots__ = ("_cache", "awaited", "client", "config", "is_pending", "message", "results")
+
+    def __init__(self, message: Message, config: Config, cache: LookupCache) -> None:
+        self.message = message
+        self.client = message.envelope.client
+        self.config = config
+        self.results: NetworkResults = {}
+        self.awaited: list[Awaited] = []
+        self.is_pending = False
+        self._cache = cache
+
+    def lookup(self, kind: type[L], key: str) -> L | None:
+        """It may not have its answers yet. None if DNS is not to be asked."""
+        if self.client is None or not self.config.dns.enabled:
+            return None
+        lookup = self._cache.get(kind, key, ":" in self.client.address)
+        if lookup and not lookup.settled.is_set:
+            self.is_pending = True
+        return lookup

@@ -1,0 +1,69 @@
+"""A scoring process. Its main thread scores one message at a time, within limits on CPU time and memory.
+
+The sidecar thread swaps in new models and configs. The process ends when the front process does.
+"""
+
+import socket
+import threading
+import time
+from contextlib import suppress
+
+from bayesmilter.config.settings import Config
+from bayesmilter.errors import described
+from bayesmilter.mail.message import Client, Envelope, Message
+from bayesmilter.model.model import Model
+from bayesmilter.model.prior import LiveShare
+from bayesmilter.monitoring import log, metrics
+from bayesmilter.processes.channel import receive_frame, send_frame
+from bayesmilter.processes.limits import TimeLimit, limit_this_process
+from bayesmilter.scoring import score_message
+from bayesmilter.service.child import ControlChannel
+from bayesmilter.service.reloader import Reloader
+from bayesmilter.service.worker.protocol import ScoringFailure, ScoringResult, decode_request, encode
+
+
+def run_worker(control: ControlChannel, channel: socket.socket, models: Reloader) -> None:
+    models.reports = False
+    threading.Thread(target=_sidecar, args=(control, models), name="sidecar", daemon=True).start()
+    limit_this_process()
+    live_share = LiveShare()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            reply = _score(*receive_frame(channel), models.model, control.config, live_share)
+            send_frame(channel, encode(reply))
+
+
+def warm_up(model: Model, config: Config) -> None:
+    """Score one message, so that tables made at first use are made before the fork, and shared."""
+    headers = [
+        ("from", b"A <a@example.org>"),
+        ("date", b"1 Jan 2026 00:00 +0000"),
+        ("content-type", b"text/html"),
+    ]
+    client = Client("192.0.2.1", "example.org", "")
+    envelope = Envelope("a@example.org", ("b@example.org",), client, time.time())
+    score_message(Message(headers, b'<a href="https://example.org/">a</a>', envelope), model, config)
+
+
+def _score(
+    head: bytes, body: bytes, model: Model, config: Config, live_share: LiveShare
+) -> ScoringResult | ScoringFailure:
+    request = decode_request(head)
+    try:
+        with TimeLimit():
+            message = Message(request.headers, body, request.envelope)
+            message.limits_hit |= request.limits_hit
+            if request.fault:
+                message.fall_back(request.fault)
+            judgement, evidence = score_message(message, model, config, request.delivery, live_share)
+    except Exception as problem:
+        log.fault("scoring", f"scoring failed: {described(problem)}")
+        return ScoringFailure("error", has_ended=False)
+    if config.prior.live:
+        metrics.LIVE_PRIOR.set(live_share.latest)
+    return ScoringResult(judgement, evidence.to_bytes(), message.limits_hit)
+
+
+def _sidecar(control: ControlChannel, models: Reloader) -> None:
+    while control.tick():
+        models.refresh()

@@ -1,0 +1,4 @@
+"""Times, in seconds."""
+
+HOUR = 3600
+DAY = 24 * HOUR
