@@ -19,7 +19,7 @@ cd "$(dirname "$(readlink -f "$0")")"
 export PYTHON=${PYTHON:-/usr/bin/python3}
 export PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_USE_PEP517=1
 BUILD_PACKAGES=(ca-certificates gcc libc6-dev libmilter-dev python3 python3-dev python3-venv)
-TEST_PACKAGES=(debian-archive-keyring git iproute2 mount passwd procps util-linux)
+TEST_PACKAGES=(chromium debian-archive-keyring git iproute2 mount passwd procps util-linux)
 
 say() { printf '==> %s\n' "$*" >&2; }
 fail() { printf 'setup.sh: %s\n' "$*" >&2; exit 1; }

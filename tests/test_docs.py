@@ -8,9 +8,11 @@ import msgspec
 
 from bayesmilter.config.rules import Rule
 from bayesmilter.config.settings import Config
-from bayesmilter.mail import limits
+from bayesmilter.mail import documents, limits
+from bayesmilter.mail.html import cascade
 from bayesmilter.monitoring import metrics
 from bayesmilter.network import reverse_dns, sender_domain
+from bayesmilter.processes import limits as process_limits
 from bayesmilter.service.front import workers
 
 ROOT = Path(__file__).parents[1]
@@ -77,8 +79,10 @@ def test_the_documented_limits():
         "text": f"{limits.MAX_TEXT_CHARACTERS:,}",
         "tags": f"{limits.MAX_TAGS:,}",
         "links": f"{limits.MAX_LINKS:,}",
-        "cpu": f"{limits.MAX_CPU_SECONDS:g} s",
-        "memory": f"{limits.MAX_MEMORY_BYTES >> 20} MiB",
+        "style": f"{cascade.MAX_STYLE_WORK:,}",
+        "documents": f"{documents.CPU_SECONDS} s",
+        "cpu": f"{process_limits.MAX_CPU_SECONDS:g} s",
+        "memory": f"{process_limits.MAX_MEMORY_BYTES >> 20} MiB",
         "crash": "",
         "time": f"{workers.QUEUE_SECONDS} s, and {workers.READING_SECONDS} s",
         "dns_questions": f"{for_domain} for a domain, {1 + reverse_dns.MAX_CLIENT_NAMES} for a client",

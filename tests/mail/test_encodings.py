@@ -46,8 +46,8 @@ def test_the_same_mail_gives_the_same_evidence_in_any_encoding(charset, transfer
         ("ü =?iso-8859-1?Q?=FC?=".encode(), "ü ü"),
         (b"=?utf-8*de?b?w7w?=", "ü"),
         (b"=?no-such-charset?q?plain?=", "plain"),
-        (b"=?utf-8?b?a?= left", "=?utf-8?b?a?= left"),
-        (b"caf\xe9 open", "caf\ufffd open"),
+        (b"=?utf-8?b?a?= left", " left"),
+        (b"caf\xe9 open", "café open"),
     ],
 )
 def test_headers_are_decoded(written, meant):
@@ -59,7 +59,8 @@ def test_each_chinese_character_is_a_word():
 
 
 def test_disguised_letters_read_as_plain_ones():
-    assert evidence_of("\n𝐅𝐑𝐄𝐄 vi\u200bag\u00adra ＮＯＷ") == evidence_of("\nfree viagra now")
+    disguised, plain = labels_of("\n𝐅𝐑𝐄𝐄 vi\u200bag\u00adra ＮＯＷ"), labels_of("\nfree viagra now")
+    assert disguised ^ plain == {"disguised words: yes", "disguised words: no"}
 
 
 @pytest.mark.parametrize("lines", [4000, 7000, 9000, 200_000])

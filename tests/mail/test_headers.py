@@ -17,7 +17,7 @@ from bayesmilter.mail.site import Site
         ("x@example.net (Front desk)", "x@example.net", "Front desk"),
         ("=?utf-8?q?a@b.example?= <x@example.net>", "x@example.net", "a@b.example"),
         ("büro <büro@bücher.example>", "büro@xn--bcher-kva.example", "büro"),
-        ("nobody", "", ""),
+        ("nobody", "", "nobody"),
     ],
 )
 def test_an_originator(value, address, name):

@@ -1,6 +1,6 @@
 import pytest
 
-from bayesmilter.mail.html import Link
+from bayesmilter.mail.links import Link
 from rigs.reading import html, message_of, words_of
 
 
@@ -52,4 +52,4 @@ def test_from_after_a_tag_is_no_mbox_quoting():
 
 def test_links_come_with_their_text():
     content = message_of(html('<a href="https://example.net/?a=1&amp;b">our <b>shop</b></a><a>x</a>')).content
-    assert content.links == [Link("https://example.net/?a=1&b", "our shop")]
+    assert content.links == [Link("example.net", "example.net/?a=1&b", "our shop")]

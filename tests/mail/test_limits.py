@@ -2,11 +2,13 @@
 
 import multiprocessing
 import resource
+import time
 
 import psutil
 import pytest
 
 from bayesmilter.features.extract import extract
+from rigs.costly_mail import COSTLY
 from rigs.reading import SITE, html, labels_of, message_of, multipart
 
 CPU_CAP_SECONDS = 20
@@ -28,7 +30,7 @@ HOSTILE = {
     "a million parts": (lambda: multipart(*["\na"] * 1_000_000), "parts"),
     "a million unclosed tags": (lambda: html("<div><b>" * 500_000), "tags"),
     "formatting that is reopened": (lambda: html("".join(f"<p><b id={n}>x" for n in range(100_000))), "tags"),
-    "nested links": (lambda: html("<a href=x><table><td>word " * 100_000), "links"),
+    "nested links": (lambda: html("<a href=//a.example><table><td>word " * 100_000), "links"),
     "nested hidden text": (lambda: html('<span style="color:#fff">a' * 100_000), "tags"),
     "attributes": (lambda: html("<a " + " ".join(f"a{n}=1" for n in range(1_000_000)) + ">"), "text"),
     "attributes after quotes": (lambda: html("<a " + "".join(f'a{n}="<>"' for n in range(500_000))), "text"),
@@ -96,3 +98,27 @@ def test_a_large_attached_text_does_not_hide_the_text():
 )
 def test_a_long_preamble_does_not_hide_the_text(preamble):
     assert "text: the pitch" in labels_of(html(f"{preamble}<p>the pitch</p>"))
+
+
+def cost_of(raw, results):
+    message_of(html("<a href=//é.example style='color:red'>é")).content  # noqa: B018
+    before, began = psutil.Process().memory_info().rss, time.process_time()
+    extract(message_of(raw), SITE)
+    results.put(
+        (time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - before)
+    )
+
+
+@pytest.mark.parametrize("name", COSTLY)
+def test_costly_mail_stays_far_from_the_limits_of_its_process(name):
+    make, count = COSTLY[name]
+    context = multiprocessing.get_context("fork")
+    results = context.SimpleQueue()
+    process = context.Process(target=cost_of, args=(make(count).encode(), results))
+    process.start()
+    process.join(CPU_CAP_SECONDS)
+    process.kill()
+    assert process.exitcode == 0
+    seconds, memory = results.get()
+    print(f"{name}: {seconds:.2f} s, {memory >> 20} MiB")
+    assert memory < 200 << 20

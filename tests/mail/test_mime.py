@@ -34,7 +34,7 @@ def test_an_empty_alternative_gives_way():
         (multipart(PLAIN + "hi", "Content-Type: application/pgp-signature\n\nabc", kind="signed"), ["hi"]),
         (multipart(PLAIN + "see", "Content-Disposition: attachment\n\npadding"), ["see"]),
         (multipart("Content-Type: application/pgp-encrypted\n\nVersion: 1", BINARY, kind="encrypted"), []),
-        ("Content-Type: text/calendar\n\nSUMMARY:Lunch", ["SUMMARY:Lunch"]),
+        ("Content-Type: text/calendar\n\nSUMMARY:Lunch", ["Lunch"]),
         (
             multipart("\nfailed", "Content-Type: message/delivery-status\n\nStatus: 5.1.1", kind="report"),
             ["failed", "Status:", "5.1.1"],

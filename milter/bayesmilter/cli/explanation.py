@@ -1,10 +1,13 @@
 """Why a message got its score: the parts that add up to it, and its strongest features."""
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from bayesmilter.features.extract import read_nodes
+from bayesmilter.features.keywords import wording_of
 from bayesmilter.features.labels import feature_labels
 from bayesmilter.features.layout import NODES
+from bayesmilter.features.links import site_of
+from bayesmilter.features.sender import name_of
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.site import Site
 from bayesmilter.model.model import Model, Score
@@ -21,6 +24,29 @@ class Feature(Struct, frozen=True):
     log_ratio: float
 
 
+class Read(Struct, frozen=True, rename={"author": "from"}):
+    """What was read of the message."""
+
+    author: str
+    name: str
+    subject: str
+    text: str
+    hidden: str
+    links: list[str]
+    attachments: list[str]
+
+    def lines(self) -> list[str]:
+        fields = to_builtins(self).items()
+        shown = {
+            name: ", ".join(value) if isinstance(value, list) else " ".join(value.split())
+            for name, value in fields
+        }
+        return [
+            "  what was read:",
+            *(f"    {name + ':':13}{printable(text)}" for name, text in shown.items() if text),
+        ]
+
+
 class Explanation(Struct, frozen=True):
     """`prior`, `nodes` and `stage2` are log odds, and add up to the score's. Above 0 speaks for spam."""
 
@@ -28,6 +54,7 @@ class Explanation(Struct, frozen=True):
     nodes: dict[str, float]
     stage2: float
     features: list[Feature]
+    read: Read | None = None
 
     def lines(self) -> list[str]:
         parts = {"prior": self.prior, **self.nodes, "stage 2": self.stage2}
@@ -35,7 +62,8 @@ class Explanation(Struct, frozen=True):
         lines = [f"  {name:<16}{value:+8.2f}" for name, value in parts.items()]
         if self.features:
             lines.append("  strongest features:")
-        return lines + [f"    {each.log_ratio:+.2f}  {each.text}" for each in self.features]
+        lines += [f"    {each.log_ratio:+.2f}  {each.text}" for each in self.features]
+        return lines + (self.read.lines() if self.read else [])
 
 
 def explain(message: Message, site: Site, model: Model, score: Score) -> Explanation:
@@ -51,4 +79,19 @@ def explain(message: Message, site: Site, model: Model, score: Score) -> Explana
         dict(zip(NODES, score.nodes, strict=True)),
         score.adjustment,
         [Feature(labels[f][0], printable(labels[f][1], MAX_TEXT_LENGTH), weight) for weight, f in strongest],
+        _read(message),
+    )
+
+
+def _read(message: Message) -> Read:
+    content, wording = message.content, wording_of(message)
+    links = list(dict.fromkeys(site_of(link.host) for link in content.links))
+    return Read(
+        message.author,
+        name_of(message)[0],
+        wording.subject,
+        wording.text,
+        wording.hidden,
+        links,
+        content.attachments,
     )

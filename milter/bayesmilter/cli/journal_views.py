@@ -8,7 +8,7 @@ from msgspec import Struct, msgpack, to_builtins
 from bayesmilter.cli.explanation import Explanation
 from bayesmilter.cli.output import shown_time
 from bayesmilter.features.layout import NODES
-from bayesmilter.mail.decoding import decode_header_value
+from bayesmilter.mail.charsets import decode_header_value
 from bayesmilter.store.journal import JournalEntry
 from bayesmilter.store.review_queue import QueuedMessage
 from bayesmilter.text import printable

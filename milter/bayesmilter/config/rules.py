@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 
 from bayesmilter.config.validation import parsed, require
+from bayesmilter.mail.domains import canonical_domain, domain_of, registered_domain
 from bayesmilter.mail.site import Networks
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class Addresses:
             user, _, domain = pattern.lower().rpartition("@")
             prefix = f"{user}@" if user else "." * domain.startswith(".")
             domain = domain.lstrip(".")
-            self._patterns |= {prefix + domain, prefix + domain.encode("idna").decode()}
+            self._patterns |= {prefix + domain, prefix + canonical_domain(domain)}
         self._suffixes = tuple(pattern for pattern in self._patterns if pattern.startswith("."))
 
     def __contains__(self, address: str) -> bool:
@@ -101,8 +102,6 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
 
 def _speaks_of(found: "AuthResult", sender: str) -> bool:
     """A pass vouches only for its own domain: a forger can sign with a domain of their own."""
-    from bayesmilter.mail.domains import domain_of, registered_domain  # slow to load, for `status`
-
     if found.result != "pass":
         return True
     return bool(found.domain) and registered_domain(found.domain) == registered_domain(domain_of(sender))

@@ -3,15 +3,22 @@
 import re
 import unicodedata
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 
+from bayesmilter.mail.disguises import TO_LATIN
 from bayesmilter.mail.domains import canonical_domain, has_known_suffix, registered_domain
 
 _SHOWN_DOMAIN = re.compile(r"(?<![\w.-])(?:[\w-]{1,63}\.)+[^\W\d_]{2,24}(?![\w@-]|\.\w)")
 _MAX_SHOWN = 200
-# Cyrillic, Greek and other letters that are drawn like Latin ones.
-_LATIN_TWINS = frozenset("асеорхуіјѕԁԛԝһӏԍкмтвнαικνορτυχϲıɑɡ")
-_DIGIT_FOR_LETTER = re.compile(r"[a-z]{2}[01]{1,2}[a-z]{2}|[a-z]{4}[01](?=-)|^[a-z]00[a-z]{3}")
+# What is read as a letter at a glance. Both "i" and "1" stand for "l".
+_AT_A_GLANCE = str.maketrans("0i135", "olles")
+_DIGITS_WITHIN_WORD = re.compile(r"[a-z]{2}0[a-z]|[a-z]0[a-z]{2}|[a-z]00[a-z]{2}|[a-z]{2}11?[a-z]{2}")
+# The names that phishing borrows most.
+_BRANDS = """adobe airbnb alibaba amazon americanexpress apple bankofamerica barclays binance booking
+    capitalone chase citibank coinbase dhl docusign dropbox ebay facebook fedex github gmail google hotmail
+    hsbc icloud instagram linkedin mastercard metamask microsoft netflix office onedrive outlook paypal
+    revolut santander sharepoint spotify stripe telegram twitter usps visa walmart wellsfargo wetransfer
+    whatsapp yahoo youtube zoom""".split()
 _BURIED_DOMAIN = re.compile(r"[a-z]{3}\.(?:com|org|net|gov)[.-][a-z0-9-]{4,}\.")
 
 
@@ -24,15 +31,37 @@ def shows_other_domain(text: str, organisation: str) -> bool:
     return bool(shown) and organisation not in shown
 
 
+def skeleton(label: str) -> str:
+    """The same for labels of a domain that look the same."""
+    letters = unicodedata.normalize("NFD", _in_unicode(label).translate(TO_LATIN))
+    plain = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return plain.translate(_AT_A_GLANCE).replace("rn", "m").replace("vv", "w")
+
+
 @lru_cache(maxsize=4096)
 def is_look_alike(host: str) -> bool:
     """Foreign letters or digits in place of Latin letters, or a whole domain as a subdomain."""
     label = registered_domain(host).partition(".")[0]
-    if not label.startswith("xn--"):
-        return bool(_DIGIT_FOR_LETTER.search(label) or _BURIED_DOMAIN.search(host))
+    if _BURIED_DOMAIN.search(host):
+        return True
+    if label.startswith("xn--") and len(label) < 64 and _in_unicode(label).translate(TO_LATIN).isascii():
+        return True
+    for word in _in_unicode(label).split("-"):
+        brand = _brand_skeletons().get(skeleton(word))
+        is_one_number = len(re.findall(r"\d+", word)) <= 2 and not re.search("[2-9]|10|01", word)
+        if (brand and brand != word) or (is_one_number and _DIGITS_WITHIN_WORD.search(word)):
+            return True
+    return False
+
+
+@cache
+def _brand_skeletons() -> dict[str, str]:
+    return {skeleton(brand): brand for brand in _BRANDS}
+
+
+def _in_unicode(label: str) -> str:
     with suppress(UnicodeError):
-        letters = {c for c in label[4:].encode().decode("punycode") if c.isalpha()}
-        scripts = {unicodedata.name(letter, "").partition(" ")[0] for letter in letters}
-        mixed = "LATIN" in scripts and not scripts.isdisjoint(("CYRILLIC", "GREEK", "ARMENIAN"))
-        return mixed or all(letter.isascii() or letter in _LATIN_TWINS for letter in letters)
-    return True
+        return (
+            label[4:].encode().decode("punycode") if label.startswith("xn--") and len(label) < 64 else label
+        )
+    return label

@@ -13,8 +13,8 @@ from bayesmilter.network.query import NetworkResults
 
 # Running out of time on a busy machine is not among them, and nor is a fault of the program's own.
 _TRUNCATIONS = {
-    **dict.fromkeys(("bytes", "links", "recipients"), Truncation.OVERSIZE),
-    **dict.fromkeys(("text", "tags"), Truncation.TEXT_UNREAD),
+    **dict.fromkeys(("bytes", "links", "recipients", "documents"), Truncation.OVERSIZE),
+    **dict.fromkeys(("text", "tags", "style"), Truncation.TEXT_UNREAD),
     **dict.fromkeys(("headers", "parts", "nesting", "cpu", "memory", "crash"), Truncation.ABUSIVE),
 }
 

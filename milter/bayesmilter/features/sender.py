@@ -5,6 +5,7 @@ from bayesmilter.features.collector import FeatureCollector
 from bayesmilter.features.deception import is_look_alike, shows_other_domain
 from bayesmilter.mail.addresses import display_name, first_address
 from bayesmilter.mail.authentication import trusted_results
+from bayesmilter.mail.disguises import undisguised
 from bayesmilter.mail.domains import organisation_of
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.site import Site
@@ -25,7 +26,8 @@ def read_sender(message: Message, site: Site, collector: FeatureCollector) -> No
             collector.attribute(layout.FOREIGN_ENVELOPE, envelope_organisation != organisation)
     if "from" not in fields:
         return
-    name = display_name(fields["from"])[:_BUDGET]
+    name, disguised = name_of(message)
+    collector.attribute(layout.DISGUISED_NAME, bool(disguised))
     collector.words(layout.SENDER, f"{name} <{author[:_BUDGET]}>")
     if author:
         collector.name(layout.SENDER, f"from {author}", f"from domain {organisation}")
@@ -41,3 +43,9 @@ def read_sender(message: Message, site: Site, collector: FeatureCollector) -> No
         collector.attribute(layout.DKIM_PASSED, ("dkim", "pass") in results)
         collector.attribute(layout.DMARC_PASSED, ("dmarc", "pass") in results)
         collector.attribute(layout.DMARC_FAILED, ("dmarc", "fail") in results)
+
+
+def name_of(message: Message) -> tuple[str, int]:
+    """From's display name as the tokeniser gets it, and how many disguises it had."""
+    name, disguised = undisguised(display_name(message.fields.get("from", b""), message.raw_charset("from")))
+    return name[:_BUDGET], disguised

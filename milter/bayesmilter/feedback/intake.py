@@ -21,10 +21,9 @@ from bayesmilter.feedback.spool import (
     read_lesson,
     set_aside,
 )
-from bayesmilter.mail.limits import Fault
 from bayesmilter.mail.message import stored_message
 from bayesmilter.mailboxes.location import MessageLocation
-from bayesmilter.processes.limits import TimeLimit
+from bayesmilter.processes.limits import Fault, TimeLimit
 from bayesmilter.processes.reader import PATIENCE_SECONDS, ReaderProcess
 from bayesmilter.store.aliases import join_identities, originals
 from bayesmilter.store.corrections import count_corrections

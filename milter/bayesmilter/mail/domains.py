@@ -1,9 +1,10 @@
 """Domains and envelope addresses, each in one spelling."""
 
-from contextlib import suppress
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
-from publicsuffixlist import PublicSuffixList
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
 
 MAX_DOMAIN_LENGTH = 255  # RFC 5321, 4.5.3.1.2
 
@@ -32,8 +33,9 @@ def canonical_domain(name: str) -> str:
     """Lower case, no final dot, and punycode for an international name."""
     name = name.rstrip(".").lower()[-MAX_DOMAIN_LENGTH:]
     if not name.isascii():
-        with suppress(UnicodeError):
-            return name.encode("idna").decode()
+        from ada_url import idna_to_ascii  # slow to import. Python's own codec is IDNA 2003, unlike Postfix's
+
+        return idna_to_ascii(name.encode(errors="replace")).decode()[-MAX_DOMAIN_LENGTH:] or name
     return name
 
 
@@ -55,6 +57,8 @@ def has_known_suffix(name: str) -> bool:
 
 
 @cache
-def _suffix_list(punycode: bool) -> PublicSuffixList:
+def _suffix_list(punycode: bool) -> "PublicSuffixList":
     """With its punycode entries the list takes three times as long to load."""
+    from publicsuffixlist import PublicSuffixList
+
     return PublicSuffixList(accept_encoded_idn=punycode)

@@ -1,7 +1,5 @@
 """How much of a message is read. Past a limit we stop reading and judge what we have."""
 
-from typing import Literal
-
 MAX_BODY_BYTES = 32 << 20
 MAX_HEADERS = 1000
 MAX_HEADER_BYTES = 512 << 10  # all headers together
@@ -12,9 +10,3 @@ MAX_NESTING = 50
 MAX_TEXT_CHARACTERS = 1 << 20
 MAX_TAGS = 30_000
 MAX_LINKS = 1000
-
-# For one message, in the process that reads it.
-MAX_CPU_SECONDS = 1.0
-MAX_MEMORY_BYTES = 512 << 20
-# Why a message could not be read in full: those two limits, a crash, a busy machine or an exception.
-Fault = Literal["cpu", "memory", "crash", "time", "error"]

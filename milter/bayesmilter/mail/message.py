@@ -6,13 +6,16 @@ from hashlib import sha256
 from msgspec import Struct
 
 from bayesmilter.mail.addresses import first_address
-from bayesmilter.mail.decoding import MAX_DECODED_HEADER, as_written, decode_header_value
+from bayesmilter.mail.charsets import MAX_DECODED_HEADER, as_written, decode_header_value
+from bayesmilter.mail.content import Content, plain_content, read_content
 from bayesmilter.mail.domains import envelope_address
-from bayesmilter.mail.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_HEADERS, Fault
-from bayesmilter.mail.mime import Content, plain_content, read_content
+from bayesmilter.mail.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_HEADERS
+from bayesmilter.mail.mime import MIME_FIELDS
 from bayesmilter.mail.received import Client as Client
 from bayesmilter.mail.received import first_untrusted_hop
 from bayesmilter.mail.site import Site
+from bayesmilter.mail.structured import MAX_STRUCTURED_BYTES
+from bayesmilter.processes.limits import Fault
 
 Header = tuple[str, bytes]  # a lower-case name and a raw value
 
@@ -33,6 +36,29 @@ class Envelope(Struct, frozen=True):
 
 
 _UNKNOWN_ENVELOPE = Envelope(None, (), None, None)
+
+
+class HeaderList:
+    """A message's headers, within the limits. Past those, the few that say how to read it are still kept."""
+
+    __slots__ = ("_bytes", "_missing", "is_cut", "kept")
+
+    def __init__(self) -> None:
+        self.kept: list[Header] = []
+        self.is_cut = False
+        self._bytes = 0
+        self._missing: set[str] = set()
+
+    def add(self, name: str, value: bytes) -> None:
+        self._bytes += len(name) + len(value)
+        if self._bytes <= MAX_HEADER_BYTES and len(self.kept) < MAX_HEADERS:
+            self.kept.append((name, value))
+            return
+        if not self.is_cut:
+            self.is_cut, self._missing = True, {*MIME_FIELDS, "from", "subject"} - dict(self.kept).keys()
+        if name in self._missing:
+            self._missing.remove(name)
+            self.kept.append((name, value[:MAX_STRUCTURED_BYTES]))
 
 
 class Message:
@@ -60,7 +86,11 @@ class Message:
 
     def header(self, name: str) -> str:
         """The decoded text of the first header with this name, or ""."""
-        return decode_header_value(self.fields.get(name, b""))
+        return decode_header_value(self.fields.get(name, b""), self.raw_charset(name))
+
+    def raw_charset(self, name: str) -> str:
+        """Clients read a header's raw 8-bit bytes in the charset of the body."""
+        return "" if self.fields.get(name, b"").isascii() else self.content.charset
 
     def values(self, name: str) -> list[bytes]:
         return header_values(self.headers, name)
@@ -104,20 +134,15 @@ def stored_message(raw: bytes, site: Site, fault: Fault | None = None) -> Messag
     separator = _MBOX_SEPARATOR.match(raw)
     assert separator  # it matches the empty string
     end = separator.end()
-    limit = end + MAX_HEADER_BYTES
-    headers: list[Header] = []
-    cut = False
+    headers = HeaderList()
     # As in Postfix, the first line that is no header begins the body.
     while found := _HEADER.match(raw, end):
         end = found.end()
-        if end <= limit and len(headers) < MAX_HEADERS:
-            headers.append((found[1].decode().lower(), found[2]))
-        else:
-            cut = True
+        headers.add(found[1].decode().lower(), found[2])
     end += 2 if raw.startswith(b"\r\n", end) else raw.startswith(b"\n", end)
-    message = Message(headers, raw[end : end + MAX_BODY_BYTES + 1], _UNKNOWN_ENVELOPE)
+    message = Message(headers.kept, raw[end : end + MAX_BODY_BYTES + 1], _UNKNOWN_ENVELOPE)
     message.envelope = _recorded_envelope(message, site)
-    if cut:
+    if headers.is_cut:
         message.limits_hit.add("headers")
     if fault:
         message.fall_back(fault)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from collections.abc import Callable
 from typing import BinaryIO, cast
 
@@ -14,6 +15,14 @@ SIGNATURE_BYTES = 512
 _DOVECOT_LZ4 = b"Dovecot-LZ4\x0d\x2a\x9b\xc5"
 _TAR_SIGNATURE_AT = 257
 _FROM_DOVECOT = "use `train --doveadm`, or export it with `doveadm backup -u USER maildir:FOLDER`"
+_NAME_MAIL = "name a message or a mailbox"
+_MAIL_HEADER = re.compile(
+    rb"(?:^|\n)(?:from|to|subject|date|received|return-path|delivered-to|message-id|content-type)[ \t]*:",
+    re.IGNORECASE,
+)
+_HEADER_FIRST = re.compile(rb"(?:\xef\xbb\xbf)?\s*(>?From |[A-Za-z][\w.-]*[ \t]*:)")
+_EMLX_FLAGS = re.compile(rb"<key>flags</key>\s*<integer>(\d{1,20})")
+_EMLX_MEANINGS = {1 << 1: "\\Deleted", 1 << 6: "\\Draft", 1 << 24: "$Junk"}
 _UNPACK = "unpack it first"
 _FOREIGN = {
     b"!BDN": ("an Outlook PST or OST file", "export it as mbox with `readpst -r FILE`"),
@@ -26,6 +35,10 @@ _FOREIGN = {
     b"7z\xbc\xaf\x27\x1c": ("a 7z archive", _UNPACK),
     b"Rar!\x1a\x07": ("a RAR archive", _UNPACK),
     b"\xff\xfe": ("UTF-16 text", "export the message again as .eml"),
+    b"%PDF-": ("a PDF", _NAME_MAIL),
+    b"SQLite format 3\0": ("a database", _NAME_MAIL),
+    b"\x7fELF": ("a program", _NAME_MAIL),
+    **dict.fromkeys((b"\x89PNG", b"\xff\xd8\xff", b"GIF87a", b"GIF89a"), ("a picture", _NAME_MAIL)),
 }
 
 
@@ -63,6 +76,40 @@ def read_message_file(path: str) -> bytes:
             data = read_bytes(decompressed(file), MAX_MESSAGE_BYTES)
     refuse_foreign_file(data)
     return _without_emlx_frame(data) if path.endswith(".emlx") else data
+
+
+def as_delivered(data: bytes) -> bytes:
+    """Undo what an editor or an old Mac does to a saved message: blank lines on top, and bare CRs."""
+    if has_bare_line_ends(data[:SIGNATURE_BYTES]):
+        data = data.replace(b"\r", b"\n")
+    if (
+        data[:1].isspace()
+        and _MAIL_HEADER.search(data.lstrip()[:SIGNATURE_BYTES])
+        and _HEADER_FIRST.match(data)
+    ):
+        return data.lstrip()
+    return data
+
+
+def has_bare_line_ends(head: bytes) -> bool:
+    return b"\n" not in head and b"\r" in head[:-1]
+
+
+def looks_like_mail(head: bytes) -> bool:
+    """It begins with headers, and unless those go on past `head`, one of them is a message's."""
+    first = _HEADER_FIRST.match(head)
+    if not first:
+        return False
+    headers, blank_line, _ = head[first.start(1) :].replace(b"\r\n", b"\n").partition(b"\n\n")
+    return bool(_MAIL_HEADER.search(headers)) or (not blank_line and len(head) >= SIGNATURE_BYTES)
+
+
+def emlx_flags(path: str) -> str:
+    """As IMAP flags. Apple Mail keeps them at the file's end."""
+    with open(path, "rb") as file:
+        file.seek(max(os.fstat(file.fileno()).st_size - 4096, 0))
+        bits = int(next(reversed(_EMLX_FLAGS.findall(file.read())), 0))
+    return " ".join(["\\Seen", *(flag for bit, flag in _EMLX_MEANINGS.items() if bits & bit)])
 
 
 def refuse_foreign_file(head: bytes) -> None:

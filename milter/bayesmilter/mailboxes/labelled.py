@@ -12,8 +12,10 @@ from bayesmilter.mailboxes.location import MessageLocation
 from bayesmilter.mailboxes.roles import Role, role_of
 from bayesmilter.mailboxes.walk import STANDARD_INPUT, check_path, walk
 
+MAX_FILES_NAMED = 10
+_NO_MAIL = "file that is no mail: "
 # Sent mail would teach that the site's own addresses mean ham, and spammers forge them.
-_ADMITTED = {False: {Role.KEPT}, True: {Role.KEPT, Role.DOUBTFUL, Role.JUNK}}
+_ADMITTED = {False: {Role.KEPT, Role.LABELLED_HAM}, True: {Role.KEPT, Role.DOUBTFUL, Role.JUNK}}
 
 
 class Source(Struct, frozen=True):
@@ -43,19 +45,26 @@ def labelled_entries(
             # A folder named by itself is an order. One of many may come from a shell's `*`.
             is_swept = len(source.paths) > 1 and not source.spam and not path.endswith(".eml")
             role = role_of(os.path.basename(path.rstrip("/"))) if is_swept else Role.KEPT
-            parts.append((source.spam, _admitted(walk(path, role), source.spam, left_out)))
+            parts.append((source.spam, _admitted(walk(path, role), path, source.spam, left_out)))
     if ham_first:
         parts.sort(key=lambda part: part[0])
     return (entry for _, part in parts for entry in part)
 
 
 def _admitted(
-    entries: Iterator[MessageLocation], spam: bool, left_out: Counter[str]
+    entries: Iterator[MessageLocation], named: str, spam: bool, left_out: Counter[str]
 ) -> Iterator[MessageLocation]:
     admitted = _ADMITTED[spam]
     for entry in entries:
         if entry.role in admitted:
             entry.spam = spam
             yield entry
-        else:
+        elif entry.role is not Role.NOT_MAIL:
             left_out[entry.role.value] += 1
+        elif entry.name == named:
+            yield MessageLocation(
+                named, problem="this is no mail: it does not begin with a message's headers"
+            )
+        else:
+            is_named = sum(reason.startswith(_NO_MAIL) for reason in left_out) < MAX_FILES_NAMED
+            left_out[f"{_NO_MAIL}{entry.name}" if is_named else entry.role.value] += 1

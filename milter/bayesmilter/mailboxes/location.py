@@ -4,7 +4,7 @@ import os
 
 from msgspec import Struct
 
-from bayesmilter.mailboxes.formats import MailboxError, read_message_file
+from bayesmilter.mailboxes.formats import MailboxError, as_delivered, read_message_file
 from bayesmilter.mailboxes.roles import Role
 
 
@@ -23,6 +23,9 @@ class MessageLocation(Struct, gc=False):
 
     def read(self) -> bytes:
         """Raises MailboxError or OSError."""
+        return as_delivered(self._read())
+
+    def _read(self) -> bytes:
         if self.problem is not None:
             raise MailboxError(self.problem)
         if self.data is not None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from bayesmilter.mailboxes.roles import Role, role_of_flags
 
 PARTS = ("cur", "new")
+_FLAGS = re.compile(r"[:!;_\uf022\uf03a]2,([A-Za-z]*)(?:\.\w+)?$")  # Windows allows no colon in a name
 
 
 def is_maildir(path: str) -> bool:
@@ -22,7 +23,7 @@ def maildir_files(path: str) -> Iterator[tuple[str, Role]]:
     meanings = {"S": "\\Seen", "T": "\\Deleted", "D": "\\Draft"} | _keywords(path)
     roles: dict[str, Role] = {}
     for name, folder in sorted(files):
-        letters = name.partition(":2,")[2]
+        letters = found[1] if (found := _FLAGS.search(name)) else ""
         if letters not in roles:
             roles[letters] = role_of_flags(" ".join(meanings.get(letter, "") for letter in letters))
         yield f"{folder}/{name}", roles[letters]

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from bayesmilter.mail.decoding import decode_header_value
+from bayesmilter.mail.charsets import decode_header_value
 from bayesmilter.mail.limits import MAX_HEADER_BYTES
 from bayesmilter.mailboxes.formats import MAX_MESSAGE_BYTES, read_bytes
 from bayesmilter.mailboxes.roles import Role, role_of, role_of_flags, strongest
@@ -28,9 +28,12 @@ _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*")
 _LINE_ENDS = re.compile(rb"(?:\r?\n){0,2}")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _STORE_HEADER = re.compile(
-    rb"\n(Content-Length|X-Gmail-Labels|X-Mozilla-Status|X-Status|X-Keywords|X-IMAP):(.*(?:\n[ \t].*)*)"
+    rb"\n(Content-Length|X-Gmail-Labels|X-Mozilla-Status2?|X-Evolution"
+    rb"|X-Status|X-Keywords|X-IMAP):(.*(?:\n[ \t].*)*)"
 )
 _MOZILLA_EXPUNGED = re.compile(rb"\s*[0-9a-f]{3}[89a-f]\s*")  # bit 0x0008
+_MOZILLA_DELETED, _EVOLUTION_DELETED, _EVOLUTION_DRAFT = 0x200000, 0x2, 0x4
+_HEXADECIMAL_FLAGS = re.compile(rb"\s*(?:[0-9a-f]{8}-)?([0-9a-f]{4,8})\b")
 _LENGTH = re.compile(rb"\s*\d{1,10}\s*")
 
 
@@ -41,6 +44,7 @@ class MboxMessage(Struct, frozen=True):
     data: bytes
     role: Role  # by the marks that its mail client left on it
     is_only: bool
+    labels: list[str]  # Gmail's, if it is from Google Takeout
 
 
 def is_mbox(head: bytes) -> bool:
@@ -74,7 +78,10 @@ class _Splitter:
             offset = self._offset + start
             data = self._take(start, self._declared_end(body, marks))
             if not _is_invisible(marks, is_first):
-                yield MboxMessage(offset, data, _marked_role(marks), is_first and not self._window)
+                labels = _labels(marks, data)
+                yield MboxMessage(
+                    offset, data, _marked_role(marks, labels), is_first and not self._window, labels
+                )
             is_first = False
 
     def _declared_end(self, body: int, marks: dict[bytes, bytes]) -> int | None:
@@ -134,11 +141,26 @@ def _is_invisible(marks: dict[bytes, bytes], is_first: bool) -> bool:
     return b"X-Mozilla-Status" in marks and bool(_MOZILLA_EXPUNGED.fullmatch(marks[b"X-Mozilla-Status"]))
 
 
-def _marked_role(marks: dict[bytes, bytes]) -> Role:
+def _labels(marks: dict[bytes, bytes], data: bytes) -> list[str]:
+    """Takeout puts them on top. Further down, they are the sender's own words."""
+    if not data.startswith((b"X-GM-THRID:", b"X-Gmail-Labels:")) or b"X-Gmail-Labels" not in marks:
+        return []
+    return [label.strip('" \t\r\n') for label in decode_header_value(marks[b"X-Gmail-Labels"]).split(",")]
+
+
+def _marked_role(marks: dict[bytes, bytes], labels: list[str]) -> Role:
     if not marks:
         return Role.KEPT
-    labels = decode_header_value(marks.get(b"X-Gmail-Labels", b"")).split(",")
-    roles = [role_of(label.strip('" \t\r\n')) for label in labels]
-    deleted = "\\Deleted" if b"D" in marks.get(b"X-Status", b"") else ""
-    roles.append(role_of_flags(f"\\Seen {deleted} {marks.get(b'X-Keywords', b'').decode('latin-1')}"))
-    return strongest(*roles)
+    status = marks.get(b"X-Status", b"")
+    mozilla, evolution = (_flag_bits(marks.get(name, b"")) for name in (b"X-Mozilla-Status2", b"X-Evolution"))
+    flags = ["\\Seen", marks.get(b"X-Keywords", b"").decode("latin-1")]
+    flags += ["\\Deleted"] * bool(
+        b"D" in status or mozilla & _MOZILLA_DELETED or evolution & _EVOLUTION_DELETED
+    )
+    flags += ["\\Draft"] * bool(b"T" in status or evolution & _EVOLUTION_DRAFT)
+    return strongest(role_of_flags(" ".join(flags)), *map(role_of, labels))
+
+
+def _flag_bits(value: bytes) -> int:
+    found = _HEXADECIMAL_FLAGS.match(value)
+    return int(found[1], 16) if found else 0

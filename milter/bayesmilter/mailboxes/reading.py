@@ -9,12 +9,11 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from bayesmilter.mail.limits import Fault
 from bayesmilter.mail.message import Message, stored_message
 from bayesmilter.mail.site import Site
 from bayesmilter.mailboxes.formats import MailboxError
 from bayesmilter.mailboxes.location import MessageLocation, problem_of
-from bayesmilter.processes.limits import TimeLimit
+from bayesmilter.processes.limits import Fault, TimeLimit
 from bayesmilter.processes.reader import PATIENCE_SECONDS, Attempt, ReaderProcess
 
 T = TypeVar("T")

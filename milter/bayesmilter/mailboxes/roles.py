@@ -10,7 +10,8 @@ class Role(Enum):
     """In rising order of precedence. The value says in a report what was left out."""
 
     KEPT = "in ordinary folders"
-    NOT_MAIL = "of the files, which do not begin with a header"
+    LABELLED_HAM = "that Gmail does not label as spam"
+    NOT_MAIL = "of the files, as no mail"
     SENT = "in Sent"
     DRAFTS = "in Drafts"
     UNREAD = "not yet read"
@@ -47,6 +48,8 @@ _PRECEDENCE = list(Role)
 _HINT_OF_SPAM = re.compile(r"(?<![a-z])(?:spams?|junk|phishing|quarantine)(?![a-z])")
 _HINT_OF_TRASH = re.compile(r"(?<![a-z])(?:trash|deleted)(?![a-z])")
 _DENIAL = re.compile(r"(?<![a-z])(?:not?|non|kein)[ _-]?(?:spam|junk)")
+# As in Thunderbird's "Sent-1", pine's "sent-mail-jan-2026" and "Sent (2)".
+_SUFFIX = re.compile(r"(?:[ -]+(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))?[ (-]*\d[\d ()-]*$")
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 
 
@@ -75,8 +78,8 @@ def strongest(*roles: Role) -> Role:
 
 
 def _role_of_level(name: str) -> Role:
-    if name in _ROLES:
-        return _ROLES[name]
+    if known := _ROLES.get(name) or _ROLES.get(_SUFFIX.sub("", name.replace("_", " "))):
+        return known
     if _HINT_OF_SPAM.search(name) and not _DENIAL.search(name):
         return Role.DOUBTFUL
     return Role.TRASH if _HINT_OF_TRASH.search(name) else Role.KEPT

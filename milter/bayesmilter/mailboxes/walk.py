@@ -9,25 +9,28 @@ import re
 import stat
 import sys
 from collections.abc import Iterator
-from typing import cast
+from typing import BinaryIO, cast
 
 from bayesmilter.mailboxes.formats import (
     MAX_MESSAGE_BYTES,
     MailboxError,
     decompressed,
+    emlx_flags,
+    has_bare_line_ends,
+    looks_like_mail,
     read_bytes,
     refuse_foreign_file,
     refuse_foreign_folder,
 )
 from bayesmilter.mailboxes.location import MessageLocation, problem_of
 from bayesmilter.mailboxes.maildir import PARTS, is_maildir, maildir_files
-from bayesmilter.mailboxes.mbox import SEPARATOR_BYTES, is_mbox, split_mbox
-from bayesmilter.mailboxes.roles import Role, role_of, strongest
+from bayesmilter.mailboxes.mbox import SEPARATOR_BYTES, MboxMessage, is_mbox, split_mbox
+from bayesmilter.mailboxes.roles import Role, role_of, role_of_flags, strongest
 
 STANDARD_INPUT = "-"
 
 _ONE_MESSAGE = (".eml", ".emlx", ".EML")
-_HEADER_FIRST = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:>?From |[A-Za-z][\w.-]*[ \t]*:)")
+_MH_DELETED = re.compile(r"[,#]\d+")
 # What mail clients, servers and file managers keep beside the mail.
 _HOUSEKEEPING = re.compile(
     r"dovecot[-.].*|courier.*|cyrus\..*|maildirfolder|maildirsize|subscriptions|sieve|table_of_contents"
@@ -81,10 +84,16 @@ def _folder(path: str, role: Role, parents: frozenset[str]) -> Iterator[MessageL
         if _HOUSEKEEPING.fullmatch(name) or name in own_parts:
             continue
         if child.is_dir():
+            if name == "Attachments" and os.path.isdir(os.path.join(path, "Messages")):  # Apple Mail's
+                continue
             inner = _folder(child.path, strongest(role, role_of(name)), parents | {real_path})
             yield from _guarded(child.path, inner)
         elif name.startswith("."):
             continue
+        elif _MH_DELETED.fullmatch(name):
+            yield MessageLocation(child.path, child.path, role=Role.TRASH)
+        elif name.endswith(".emlx"):
+            yield from _guarded(child.path, _emlx(child.path, role))
         elif name.endswith(_ONE_MESSAGE) or (child.is_symlink() and not child.is_file()):
             yield MessageLocation(child.path, child.path, role=role)
         elif child.is_file() and child.stat().st_size:  # an empty file is an empty mbox
@@ -102,6 +111,10 @@ def _maildir(path: str, role: Role) -> Iterator[MessageLocation]:
     return (MessageLocation(file, file, role=roles[marks]) for file, marks in maildir_files(path))
 
 
+def _emlx(path: str, role: Role) -> Iterator[MessageLocation]:
+    yield MessageLocation(path, path, role=strongest(role, role_of_flags(emlx_flags(path))))
+
+
 def _file(path: str, role: Role, swept: bool) -> Iterator[MessageLocation]:
     with open(path, "rb") as file:
         yield from _stream(path, file, role, swept)
@@ -112,21 +125,38 @@ def _stream(name: str, file: io.BufferedReader, role: Role, swept: bool) -> Iter
     stream = decompressed(file)
     head = read_bytes(stream, SEPARATOR_BYTES)
     refuse_foreign_file(head)
+    if has_bare_line_ends(head):
+        head, stream = head.replace(b"\r", b"\n"), cast(BinaryIO, _WithLineFeeds(stream))
     can_reread = stream is file and name != STANDARD_INPUT and file.seekable()
     if not is_mbox(head):
         data = None if can_reread else head + read_bytes(stream, MAX_MESSAGE_BYTES)
-        is_stray = swept and not _HEADER_FIRST.match(head)
+        is_stray = name != STANDARD_INPUT and bool(head) and not looks_like_mail(head)
         yield MessageLocation(
             name, name, data=data, role=strongest(role, Role.NOT_MAIL) if is_stray else role
         )
         return
     role = strongest(role, role_of(os.path.basename(name))) if swept else role
-    for number, cut in enumerate(split_mbox(head, stream), 1):
+    for number, message in enumerate(split_mbox(head, stream), 1):
         yield MessageLocation(
-            name if cut.is_only else f"{name}:{number}",
+            name if message.is_only else f"{name}:{number}",
             name,
-            cut.offset,
-            len(cut.data),
-            data=None if can_reread else cut.data,
-            role=role if cut.role is Role.KEPT else strongest(role, cut.role),
+            message.offset,
+            len(message.data),
+            data=None if can_reread else message.data,
+            role=_role_in_mbox(message, role, "" if swept else os.path.basename(name)),
         )
+
+
+def _role_in_mbox(message: MboxMessage, role: Role, named: str) -> Role:
+    """Gmail's labels outrank names. But one label's own file, `named` by itself, is an order."""
+    if message.role is not Role.KEPT:
+        return message.role if message.labels else strongest(role, message.role)
+    return Role.LABELLED_HAM if message.labels and named.partition(".mbox")[0] not in message.labels else role
+
+
+class _WithLineFeeds:
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+
+    def read(self, size: int) -> bytes:
+        return self._stream.read(size).replace(b"\r", b"\n")

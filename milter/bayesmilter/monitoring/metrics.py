@@ -31,6 +31,8 @@ LIMITS = Counter(
         "tags",
         "links",
         "dns_questions",
+        "style",
+        "documents",
         "cpu",
         "memory",
         "crash",

@@ -5,8 +5,13 @@ import resource
 import signal
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
-from bayesmilter.mail.limits import MAX_CPU_SECONDS, MAX_MEMORY_BYTES, Fault
+# For one message, in the process that reads it.
+MAX_CPU_SECONDS = 1.0
+MAX_MEMORY_BYTES = 512 << 20
+# Why a message could not be read in full: those two limits, a crash, a busy machine or an exception.
+Fault = Literal["cpu", "memory", "crash", "time", "error"]
 
 OUT_OF_MEMORY = 12  # the exit status after a MemoryError
 
@@ -42,13 +47,14 @@ def be_killed_first() -> None:
 
 
 class TimeLimit:
-    """Ends this process if the block takes MAX_CPU_SECONDS of CPU time, or `seconds` on the clock."""
+    """Ends this process if the block takes `cpu_seconds` of CPU time, or `seconds` on the clock."""
 
-    def __init__(self, seconds: float = 0.0) -> None:
+    def __init__(self, seconds: float = 0.0, cpu_seconds: float = MAX_CPU_SECONDS) -> None:
+        self._cpu_seconds = cpu_seconds
         self._seconds = seconds
 
     def __enter__(self) -> None:
-        signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, self._cpu_seconds)
         if self._seconds:
             signal.setitimer(signal.ITIMER_REAL, self._seconds)
 

@@ -12,9 +12,8 @@ from typing import Generic, NoReturn, TypeVar
 from msgspec import Struct
 
 from bayesmilter.errors import described
-from bayesmilter.mail.limits import Fault
 from bayesmilter.processes.channel import receive_frame, send_frame
-from bayesmilter.processes.limits import fault_of, limit_this_process
+from bayesmilter.processes.limits import Fault, fault_of, limit_this_process
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")

@@ -1,11 +1,12 @@
 """`score`: prints a line for each message, as the model in service judges it. It asks no DNS."""
 
 import argparse
+import json
 import sys
 from collections.abc import Iterator
 from functools import partial
 
-from msgspec import json
+from msgspec import to_builtins
 
 from bayesmilter.cli.sources import PATH_HELP, MailInput, all_entries
 from bayesmilter.config.settings import Config
@@ -61,4 +62,4 @@ def _judged(
     }
     if explanation:
         result["explanation"] = explanation
-    return json.format(json.encode(result), indent=0).decode() + "\n"
+    return json.dumps(to_builtins(result)) + "\n"

@@ -7,8 +7,8 @@ from msgspec import Struct, field
 from msgspec.structs import astuple
 
 from bayesmilter.mail.domains import envelope_address
-from bayesmilter.mail.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES, MAX_HEADERS, MAX_RECIPIENTS
-from bayesmilter.mail.message import Client, Envelope, Header, Message, header_values
+from bayesmilter.mail.limits import MAX_BODY_BYTES, MAX_RECIPIENTS
+from bayesmilter.mail.message import Client, Envelope, HeaderList, Message, header_values
 from bayesmilter.mail.received import Hop, first_untrusted_hop
 from bayesmilter.mail.site import Site
 
@@ -25,8 +25,7 @@ class Transaction(Struct):
     sender: str
     authenticated: bool
     recipients: list[str] = []
-    headers: list[Header] = []
-    header_bytes: int = 0
+    headers: HeaderList = field(default_factory=HeaderList)
     body: BytesIO = field(default_factory=BytesIO)  # hands its bytes over without a copy
     own_headers: dict[str, int] = {}  # how many copies of each came with it
     limits_hit: set[str] = set()
@@ -41,11 +40,7 @@ class Transaction(Struct):
         name = name.lower()
         if own := OWN_HEADERS.get(name):
             self.own_headers[own] = self.own_headers.get(own, 0) + 1
-        self.header_bytes += len(name) + len(value)
-        if self.header_bytes <= MAX_HEADER_BYTES and len(self.headers) < MAX_HEADERS:
-            self.headers.append((name, value))
-        else:
-            self.limits_hit.add("headers")
+        self.headers.add(name, value)
 
     def add_chunk(self, chunk: bytes) -> None:
         if self.body.tell() <= MAX_BODY_BYTES:  # a little more shows the Message that it was cut
@@ -75,10 +70,12 @@ class Session:
         """With the address to judge, which lies behind any trusted relays and may be unknown."""
         hop: Hop | None = Hop(Client(self.address, self.name, self.helo), time())
         if self.is_relay(site):
-            hop = first_untrusted_hop(header_values(transaction.headers, "received"), site)
+            hop = first_untrusted_hop(header_values(transaction.headers.kept, "received"), site)
         client, arrival, own_lines = astuple(hop) if hop else (None, None, 0)
         envelope = Envelope(transaction.sender, tuple(transaction.recipients), client, arrival, own_lines)
         with transaction.body:
-            message = Message(transaction.headers, transaction.body.getvalue(), envelope)
+            message = Message(transaction.headers.kept, transaction.body.getvalue(), envelope)
         message.limits_hit |= transaction.limits_hit
+        if transaction.headers.is_cut:
+            message.limits_hit.add("headers")
         return message, client.address if client else "" if hop else self.address

@@ -9,8 +9,8 @@ from contextlib import suppress
 from queue import Empty, LifoQueue
 from time import monotonic
 
-from bayesmilter.mail.limits import Fault
 from bayesmilter.processes.channel import receive_frame, send_frame, wake_every
+from bayesmilter.processes.limits import Fault
 from bayesmilter.service.child import WorkerHandle
 from bayesmilter.service.worker.protocol import (
     ScoringFailure,

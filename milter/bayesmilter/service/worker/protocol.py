@@ -2,8 +2,8 @@
 
 from msgspec import Struct, msgpack
 
-from bayesmilter.mail.limits import Fault
 from bayesmilter.mail.message import Envelope, Header
+from bayesmilter.processes.limits import Fault
 from bayesmilter.scoring import Delivery, Judgement
 
 

@@ -2,19 +2,21 @@
 
 import re
 
-_FEW_TAGS = 1500
+_MAX_CLONED_BYTES = 3_000_000
 _FENCE_DISTANCE = 8 << 10
 # Unclosed formatting elements are made again in every later block, and repeats of html and body merge
 # their attributes. Under unknown names they are plain elements.
-_COSTLY_NAME = r"(?=(?i:b|big|body|code|em|font|html|i|nobr|s|small|strike|strong|tt|u)[\s>/])"
+_COSTLY_NAMES = "a|b|big|body|code|em|font|html|i|nobr|s|small|strike|strong|tt|u"
+_COSTLY_NAME = rf"(?=(?i:{_COSTLY_NAMES})[\s>/])"
+_ATTRIBUTES = r"""(?:[^>"']++|"[^"]*+"|'[^']*+')*+"""
+_INLINE_TAG = rf"</?(?:{_COSTLY_NAMES}|span|img|br|sup)\b{_ATTRIBUTES}>"
+# The second group is such a tag that is not closed before the next block.
+_COSTLY_TAG = re.compile(
+    rf"<({_COSTLY_NAMES})(?=[\s>/])(?:{_ATTRIBUTES}>(?=[^<]*+(?:{_INLINE_TAG}[^<]*+){{0,10}}?</\1>)|({_ATTRIBUTES}))",
+    re.IGNORECASE,
+)
 # Each attribute is compared with all before it. This shows nothing between tags, and ends a tag from inside.
 _FENCE = """<wbr a='">' b="'>">"""
-_INLINE_DATA = re.compile(r";base64,[A-Za-z0-9+/=\r\n]++(?=[\"')])")
-
-
-def without_inline_data(html: str) -> str:
-    """Drop the pictures that are written into a large page, so that they don't count against its limit."""
-    return _INLINE_DATA.sub("", html) if len(html) > 2 * _FENCE_DISTANCE else html
 
 
 def both_ends(text: str, length: int) -> str:
@@ -29,7 +31,7 @@ def outer_tags(html: str, count: int) -> str:
 
 
 def limit_parsing_cost(html: str, tag_count: int) -> str:
-    if tag_count > _FEW_TAGS or len(html) > 16 * _FENCE_DISTANCE:
+    if tag_count * len(html) > _MAX_CLONED_BYTES and tag_count * _unclosed_bytes(html) > _MAX_CLONED_BYTES:
         html = re.sub(f"</{_COSTLY_NAME}", "</x-", re.sub(f"<{_COSTLY_NAME}", "<x-", html))
     pieces, start = [], 0
     while len(html) - start > 2 * _FENCE_DISTANCE:
@@ -38,3 +40,7 @@ def limit_parsing_cost(html: str, tag_count: int) -> str:
         pieces.append(html[start:end])
         start = end
     return _FENCE.join([*pieces, html[start:]])
+
+
+def _unclosed_bytes(html: str) -> int:
+    return sum(len(found[0]) + 20 for found in _COSTLY_TAG.finditer(html) if found[2] is not None)
