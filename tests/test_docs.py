@@ -49,7 +49,7 @@ def test_the_commented_config_has_every_key_with_its_default():
     for key, default in flattened(Config()):
         section, _, name = key.rpartition(".")
         value = (shown[section] if section else shown)[name]
-        assert default is None or key == "rules" or value == default, key
+        assert default is None or key in ("rules", "blocklists") or value == default, key
 
 
 def test_the_metrics_page_lists_what_a_new_service_exports(make_service):

@@ -61,6 +61,14 @@ groups:
           description: The training set is missing, damaged or out of reach, or a build failed or was refused.
             Run `bayesmilter check`.
 
+      - alert: BayesmilterBlocklistFailing
+        expr: bayesmilter_blocklists_failing > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "A blocklist is dead or refuses this resolver: {{ $labels.instance }}"
+          description: It counts for nothing meanwhile. `bayesmilter check` names it.
+
       # Spammers' own name servers often fail, so only a majority points at the resolver.
       - alert: BayesmilterDnsFailing
         expr: sum without (outcome) (increase(bayesmilter_dns_questions_total{outcome=~"failure|timeout"}[15m]))

@@ -1,16 +1,24 @@
 """From a message and its network results to a score and a decision, for every caller."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bayesmilter.config.rules import Origin
 from bayesmilter.config.settings import Config
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.features.extract import extract
-from bayesmilter.mail.authentication import trusted_results
+from bayesmilter.mail.authentication import AuthResult, trusted_results
 from bayesmilter.mail.message import Message
 from bayesmilter.model.info import ModelInfo
 from bayesmilter.model.model import Model, Score
 from bayesmilter.model.prior import LiveShare, share_for, site_share
+from bayesmilter.model.trust import add_trust
+from bayesmilter.network.authentication import (
+    Authentication,
+    Published,
+    authenticate,
+    recorded_authentication,
+)
 from bayesmilter.network.query import NetworkResults
 from bayesmilter.policy import Decision, PolicyInput, decide
 
@@ -21,6 +29,8 @@ class Delivery(Struct, frozen=True):
     results: NetworkResults
     client: str  # the address that rules see, or "" if it is unknown
     relayed: bool
+    published: Published | None = None  # None if DNS is not asked
+    header_names: list[str] = []  # as they were written
 
 
 class Judgement(Struct, frozen=True):
@@ -29,6 +39,8 @@ class Judgement(Struct, frozen=True):
     score: Score
     model: ModelInfo
     gtube: bool
+    results: NetworkResults
+    authentication: Authentication | None = None
 
 
 def score_message(
@@ -38,11 +50,16 @@ def score_message(
     delivery: Delivery | None = None,
     live_share: LiveShare | None = None,
 ) -> tuple[Judgement, Evidence]:
-    evidence = extract(message, config.site, delivery.results if delivery else None)
+    authentication = None if delivery else recorded_authentication(message)
+    if delivery and delivery.published:
+        spf = delivery.results.get("spf", 0)
+        authentication = authenticate(message, delivery.header_names, spf, delivery.published)
+    evidence = extract(message, config.site, delivery.results if delivery else None, authentication)
+    add_trust(evidence.results, message, config.site, authentication, model.history)
     origin = None
     if delivery and config.rules:
         senders = tuple(filter(None, (message.envelope.sender, message.author)))
-        origin = Origin(delivery.client, senders, trusted_results(message, config.site))
+        origin = Origin(delivery.client, senders, _results_for_rules(message, config, authentication))
     facts = PolicyInput(
         gtube=message.is_gtube,
         recipients=message.envelope.recipients,
@@ -51,7 +68,8 @@ def score_message(
         read_in_full=message.fault not in ("time", "error"),
         origin=origin,
     )
-    return score_evidence(evidence, facts, model, config, live_share), evidence
+    judgement = score_evidence(evidence, facts, model, config, live_share)
+    return replace(judgement, authentication=authentication), evidence
 
 
 def score_evidence(
@@ -65,4 +83,17 @@ def score_evidence(
         score = score.with_prior(share_for(config.prior, model.info, facts.recipients, live=share))
     probability, steady_probability = (1.0, 1.0) if facts.gtube else (score.probability, steady.probability)
     decision = decide(probability, facts, config, model.info, steady_probability)
-    return Judgement(decision, probability, score, model.info, facts.gtube)
+    return Judgement(decision, probability, score, model.info, facts.gtube, evidence.results)
+
+
+def _results_for_rules(
+    message: Message, config: Config, authentication: Authentication | None
+) -> list[AuthResult]:
+    """Another filter's word counts too, unless it saw the same message and is plainly wrong."""
+    own = authentication.results if authentication else []
+    is_refuted = not message.envelope.own_lines and any(
+        (each.method, each.result) == ("dmarc", "fail") for each in own
+    )
+    return own + [
+        each for each in trusted_results(message, config.site) if not (is_refuted and each.result == "pass")
+    ]

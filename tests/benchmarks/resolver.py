@@ -10,9 +10,12 @@ import socket
 import struct
 import zlib
 
-from dns.rdatatype import MX, PTR, A
+from dns.rdatatype import MX, PTR, TXT, A
+
+from rigs.signing import key
 
 TTL = 3600
+SELECTOR = "rsa2048"
 HEADER_BYTES = 12
 QUESTION_NAME = b"\xc0\x0c"  # a pointer (RFC 1035, 4.1.4)
 RESPONSE_FLAGS = 0x8180
@@ -23,6 +26,7 @@ class Resolver(asyncio.DatagramProtocol):
     def __init__(self):
         self.delay = multiprocessing.RawValue("d")  # seconds
         self.questions = multiprocessing.RawValue("Q")
+        key(SELECTOR)  # made before the fork, so that signers have the same one
         with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as self._socket:
             self._socket.bind(("127.0.0.1", 53))
             self._process = multiprocessing.get_context("fork").Process(target=self._serve, daemon=True)
@@ -50,5 +54,8 @@ def _response(query):
         MX: b"\0\x0a\x02mx" + QUESTION_NAME,
         PTR: b"\x08%08x\x07example\0" % digest,
     }.get(kind)
+    if kind == TXT and question[1:].startswith(SELECTOR.encode()):
+        text = key(SELECTOR).record.encode()
+        data = b"".join(bytes([len(part)]) + part for part in (text[:250], text[250:]))
     record = QUESTION_NAME + struct.pack("!HHIH", kind, 1, TTL, len(data)) + data if data else SOA
     return query[:2] + struct.pack("!5H", RESPONSE_FLAGS, 1, bool(data), not data, 0) + question + record

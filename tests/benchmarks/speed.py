@@ -19,11 +19,12 @@ from benchmarks.arena import Arena
 from benchmarks.bogofilter import Bogofilter
 from benchmarks.scorecard import parser_for, print_table
 from benchmarks.speed_commands import bulk, evaluate, growth, startup
-from benchmarks.speed_milter import cold, crowd, large, milter, postfix
+from benchmarks.speed_milter import cold, crowd, large, milter, postfix, signed
 from rigs import box
 
 SECTIONS = {
-    run.__name__: run for run in (milter, cold, postfix, crowd, large, bulk, evaluate, startup, growth)
+    run.__name__: run
+    for run in (milter, signed, cold, postfix, crowd, large, bulk, evaluate, startup, growth)
 }
 AGAINST_RSPAMD = {"milter", "cold", "postfix"}
 

@@ -10,8 +10,11 @@ from benchmarks import invented_mail
 from benchmarks.bench import running, scratch
 from benchmarks.load import CLIENT, Delivery, cost, latencies
 from benchmarks.meters import family, interleaved, sampled_pss, timed
+from benchmarks.resolver import SELECTOR
 from benchmarks.scorecard import at_least, at_most, ratio_row, row, under
+from rigs.generated_mail import simple
 from rigs.postfix import Postfix
+from rigs.signing import key
 from rigs.waiting import free_port
 
 CPU_TARGETS = {1: at_most(1 / 3), 8: at_most(1 / 2)}  # by the number of connections
@@ -49,6 +52,20 @@ def milter(arena):
                 len(mail) * arena.rounds * len(CPU_TARGETS)
             )
             yield row(f"Milter, {name}: DNS questions a message that the warm cache left", asked, "{:.2f}")
+
+
+def signed(arena):
+    """what a DKIM signature adds to the CPU of a 20 KB message, with a warm cache"""
+    text = "\n".join(f"<p>Line {number} of the order, with  two items.</p>" for number in range(430))
+    raws = [simple(f"{number}\n{text}", "Content-Type: text/html") for number in range(500)]
+    kinds = (raws, [key(SELECTOR).sign(raw, "example.net") for raw in raws])
+    with arena.ours() as (service, us):
+        runs = [partial(_milter_cost, us, list(map(Delivery.of, each)), 1) for each in kinds]
+        interleaved(runs, 1)
+        without, with_signature = (each["cpu"] for each in interleaved(runs, arena.rounds))
+        assert service.metric("bayesmilter_dkim_results_total", outcome="pass") >= len(raws)
+    detail = f"{with_signature:.2f} and {without:.2f} ms"
+    yield row("A signature on 20 KB: added CPU", with_signature - without, "{:.2f} ms", at_most(0.25), detail)
 
 
 def cold(arena):

@@ -117,7 +117,10 @@ def test_both_mail_servers_socket_syntax_works(load, listen, endpoint):
             'rules = [{action = "allow", senders = ["a.example"], authentication = ["spf=none"]}]',
             "rules[1].senders: anyone can forge",
         ),
-        ('rules = [{action = "tag", authentication = ["spf=fail"]}]', "site.authserv_id: set it"),
+        (
+            'rules = [{action = "tag", authentication = ["spf=fail"]}]\ndns.enabled = false',
+            "dns.enabled: a rule relies",
+        ),
         ("[thresholds]\nspam = 0,9", "(at line 2, column 9): `spam = 0,9`"),
         ("state_dir = 1".encode("utf-16"), "save the file as UTF-8"),
     ],

@@ -62,6 +62,7 @@ CASES = [
     ("NotLearning", 15, {"store_up": "0x15"}),
     ("NotLearning", 15, {'builds_total{result="failed"}': "0+1x15"}),
     (None, 15, {'builds_total{result="exact"}': "0+1x15", "store_up": "1x15", "model_refused": "0x15"}),
+    ("BlocklistFailing", 35, {"blocklists_failing": "1x35"}),
     ("DnsFailing", 30, dns_questions(10, 1)),
     (None, 30, dns_questions(10, 30)),
     (None, 30, dns_questions(1, 0)),

@@ -71,7 +71,7 @@ def test_the_sites_own_milters_and_checks_stay(make_service, make_postfix, launc
     attach(service, postfix)
 
     delivered = postfix.deliver(dkim.sign(simple(GTUBE, "Date: Mon, 2 Mar 2026 10:00:00 +0000")))
-    assert "dkim=pass" in delivered["Authentication-Results"]
+    assert "dkim=pass" in delivered.get_all("Authentication-Results")[-1]
     assert delivered["X-Spam-Verdict"] == "spam"
     attached = simple("Subject: banned\n\nHello.", "Content-Type: message/rfc822")
     program = simple("MZ", 'Content-Type: application/octet-stream; name="a.exe"')

@@ -9,7 +9,7 @@ import pytest
 from bayesmilter.config.settings import Config, Dns
 from bayesmilter.mail.message import Client, Envelope, Message
 from bayesmilter.network import sender_domain
-from bayesmilter.network.checks import await_checks
+from bayesmilter.network.checks import Inquiries
 from bayesmilter.network.lookups import LookupCache
 from bayesmilter.network.resolver import Resolver
 from bayesmilter.network.reverse_dns import NameCheck
@@ -41,7 +41,9 @@ def finder(zone, timeout):
 
     def find(address, name="", domain="example.net"):
         message = Message([], b"", Envelope(f"a@{domain}", (), Client(address, name, ""), None))
-        return found(**await_checks(message, config, cache))
+        inquiries = Inquiries(message, config, cache)
+        inquiries.wait(time.monotonic() + 2 * timeout)
+        return found(*(inquiries.results.get(name, 0) for name in found._fields))
 
     return find
 
@@ -114,7 +116,10 @@ def test_one_domain_cannot_make_us_ask_without_end(find, zone):
         zone.add("many.example", "MX", f"10 m{number}.many.example.")
         zone.add(f"m{number}.many.example", "A", f"10.0.{number}.1")
     assert find("203.0.113.9", "host.other.example", "many.example").sender_domain == DomainCheck.FOREIGN
-    assert len(zone.questions) == 2 + sender_domain.MAX_MX_HOSTS + sender_domain.MAX_SERVER_PTRS
+    assert (
+        sum(kind != "TXT" for _, kind in set(zone.questions))
+        == 2 + sender_domain.MAX_MX_HOSTS + sender_domain.MAX_SERVER_PTRS
+    )
 
 
 @pytest.mark.parametrize("trained", [False, True])

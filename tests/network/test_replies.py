@@ -53,8 +53,8 @@ def test_outgoing_mail_is_forgotten_in_time():
     outgoing = Message(
         [("message-id", b"<old@example.org>")], b"", Envelope("ann@example.org", (FRIEND,), None, None)
     )
-    [digest] = replies.digests_of(outgoing)
-    replies.remember(digest, time.time() - 30 * 86400)
+    for digest in replies.digests_of(outgoing):
+        replies.remember(digest, time.time() - 30 * 86400)
     message = stored_message(answer("In-Reply-To: <old@example.org>"), Site())
     assert replies.answers_our_mail(message, days=31)
     assert not replies.answers_our_mail(message, days=29)

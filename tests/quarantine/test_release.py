@@ -124,12 +124,12 @@ def test_an_order_from_another_host_waits_for_the_timer(service, postfix, find):
 
 
 def test_a_new_model_releases_what_it_calls_ham(make_trained_service, make_postfix, spool, find):
-    service = make_trained_service(policy={"hold": ["unsure"]}, rules=HOLD_ALL).start()
+    service = make_trained_service(rules=HOLD_ALL).start()
     probability = float(
         service.judge(campaign(1), "sales@glazing-outlet.example").header("X-Spam-Probability")
     )
     service.stop()
-    service.configure(thresholds={"unsure": probability / 2, "spam": 0.999999})
+    service.configure(thresholds={"unsure": probability / 2, "spam": 0.999999}, policy={"hold": ["unsure"]})
     service.start()
     postfix = make_postfix(smtpd_milters=service.address)
     by_rule = find(service, postfix.send(ham(5000, stored=False)).queue_id)[0]

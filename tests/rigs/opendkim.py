@@ -3,11 +3,13 @@
 import base64
 import subprocess
 
+from rigs.milter_client import Connection
 from rigs.process import ServerProcess
 from rigs.waiting import free_port
 
 DOMAIN = "example.net"
 SELECTOR = "test"
+SIGNING_CLIENT = "10.9.9.9"
 
 
 class OpenDkim(ServerProcess):
@@ -23,8 +25,9 @@ class OpenDkim(ServerProcess):
         (folder / "dns").write_text(record)
         port = free_port()
         (folder / "verify.conf").write_text(
-            f"Socket inet:{port}@127.0.0.1\nMode v\nAuthservID mx.example.org\n"
-            f"TestDNSData file:{folder}/dns\n"
+            f"Socket inet:{port}@127.0.0.1\nMode sv\nAuthservID mx.example.org\n"
+            f"TestDNSData file:{folder}/dns\nInternalHosts {SIGNING_CLIENT}\nRequireSafeKeys no\n"
+            f"Domain {DOMAIN}\nSubDomains yes\nSelector {SELECTOR}\nKeyFile {folder}/key\n"
         )
         super().__init__(folder, ["opendkim", "-f", "-x", folder / "verify.conf"], f"inet:127.0.0.1:{port}")
 
@@ -34,11 +37,9 @@ class OpenDkim(ServerProcess):
 
     def sign(self, raw):
         """The message with a DKIM-Signature on top."""
-        command = ["opendkim-testmsg", "-C", "-d", DOMAIN, "-s", SELECTOR, "-k", self.folder / "key"]
-        signed = subprocess.check_output(command, input=raw)
-        return signed.replace(b"\r\n", b"\n")
+        with Connection(self.address, SIGNING_CLIENT) as connection:
+            return f"DKIM-Signature: {connection.send(raw).header('DKIM-Signature')}\n".encode() + raw
 
     def verifies(self, raw):
-        """Whether a stored message's signature holds."""
-        command = ["opendkim", "-x", self.folder / "verify.conf", "-t", "-"]
-        return b"succeeded" in subprocess.run(command, input=raw, capture_output=True).stdout
+        with Connection(self.address) as connection:
+            return "dkim=pass" in connection.send(raw).header("Authentication-Results")

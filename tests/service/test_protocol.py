@@ -33,7 +33,7 @@ def test_interleaved_connections_with_pauses_score_as_lone_ones_do(service):
 
 def test_chunks_may_split_anywhere_and_a_mail_server_may_offer_no_options(service):
     raw = simple("Grüße: the 会议 agenda", "Content-Type: text/plain; charset=utf-8")
-    expected = service.judge(raw).added
+    expected = [(name, value.removeprefix(" ")) for name, value in service.judge(raw).added]
     with service.connect(offer=0) as connection:
         connection.begin()
         assert connection.finish(raw, chunk=1).added == expected

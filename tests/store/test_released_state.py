@@ -82,7 +82,8 @@ def test_the_old_model_serves_until_the_new_one_is_built(upgraded, released, set
     (released.folder / "later").rename(released.folder / "spool")
     settled(upgraded, ham=121, spam=61)
     answer = simple("Thanks.", "In-Reply-To: <out@example.org>", author="user@example.org")
-    upgraded.judge(answer, "answer@example.net")
+    with upgraded.connect("10.0.0.5") as connection:
+        connection.send(answer, "answer@example.net")
     assert wait_until(lambda: find(upgraded, "answer@example.net"))[0]["findings"]["answers_our_mail"]
     assert "model=starter" not in upgraded.log
 

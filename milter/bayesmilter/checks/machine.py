@@ -4,8 +4,9 @@ import shutil
 import subprocess
 from collections.abc import Iterator
 
-from bayesmilter.checks.result import CheckResult, failure, ok
+from bayesmilter.checks.result import CheckResult, failure, ok, warning
 from bayesmilter.config.settings import Config
+from bayesmilter.network.blocklists import probe_names, problem_of
 from bayesmilter.network.resolver import ask_once
 
 PROBE_NAME = "example.com"  # any answer will do, even that there is no such name
@@ -25,6 +26,15 @@ def check_resolver(config: Config) -> Iterator[CheckResult]:
         )
     else:
         yield ok(f"{resolver} answers")
+    for blocklist in config.blocklists:
+        answers = (
+            ask_once(config.dns.nameservers, name, "A", PROBE_SECONDS) for name in probe_names(blocklist)
+        )
+        if problem := problem_of(blocklist, *answers):
+            remedy = "read its terms, and use a resolver of your own or an access key; or remove it"
+            yield warning(f"the blocklist {blocklist.name} counts for nothing: {problem}", remedy)
+        else:
+            yield ok(f"the blocklist {blocklist.name} passes its test")
 
 
 def check_release_timer(config: Config) -> Iterator[CheckResult]:

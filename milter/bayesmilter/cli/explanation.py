@@ -10,8 +10,10 @@ from bayesmilter.features.links import site_of
 from bayesmilter.features.sender import name_of
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.site import Site
-from bayesmilter.model.model import Model, Score
+from bayesmilter.model.model import Model
 from bayesmilter.model.stage1 import SLOT_SHIFT, WEIGHT_UNIT
+from bayesmilter.network.checks import shown_results
+from bayesmilter.scoring import Judgement
 from bayesmilter.text import printable
 
 SHOWN_FEATURES = 10  # towards each class
@@ -55,18 +57,24 @@ class Explanation(Struct, frozen=True):
     stage2: float
     features: list[Feature]
     read: Read | None = None
+    findings: dict[str, str | bool] = {}
 
     def lines(self) -> list[str]:
         parts = {"prior": self.prior, **self.nodes, "stage 2": self.stage2}
         parts["log odds"] = sum(parts.values())
         lines = [f"  {name:<16}{value:+8.2f}" for name, value in parts.items()]
+        if self.findings:
+            lines.append(
+                "  findings: " + ", ".join(f"{name}={value}".lower() for name, value in self.findings.items())
+            )
         if self.features:
             lines.append("  strongest features:")
         lines += [f"    {each.log_ratio:+.2f}  {each.text}" for each in self.features]
         return lines + (self.read.lines() if self.read else [])
 
 
-def explain(message: Message, site: Site, model: Model, score: Score) -> Explanation:
+def explain(message: Message, site: Site, model: Model, judgement: Judgement) -> Explanation:
+    score = judgement.score
     reading = read_nodes(message, site)
     labels = feature_labels(reading)
     features = reading.features()
@@ -80,6 +88,11 @@ def explain(message: Message, site: Site, model: Model, score: Score) -> Explana
         score.adjustment,
         [Feature(labels[f][0], printable(labels[f][1], MAX_TEXT_LENGTH), weight) for weight, f in strongest],
         _read(message),
+        {
+            name: shown
+            for name, shown in shown_results(judgement.results).items()
+            if name in judgement.results
+        },
     )
 
 

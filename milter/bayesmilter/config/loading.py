@@ -68,7 +68,8 @@ def _syntax_problem(complaint: str, text: str) -> str:
     place = re.search(r"at line (\d+)", complaint)
     line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
     key = line.partition("=")[0].strip()
-    shown = f"{key} = ..." if "://" in line else line.strip()  # a URL may hold a password
+    is_secret = "://" in line or re.search(r"\b(key|zone)\b", line)  # it may hold a password or an access key
+    shown = f"{re.split(r'[^A-Za-z_.]', key)[0]} = ..." if is_secret else line.strip()
     return (
         f"not valid TOML: {complaint}: `{printable(shown)}`; "
         'write each setting once, as key = "text", key = 0.5 or key = true'

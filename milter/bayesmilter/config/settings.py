@@ -10,6 +10,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from bayesmilter.config.blocklists import MAX_BLOCKLISTS, Blocklist
 from bayesmilter.config.endpoints import HostPort, host_port, milter_endpoint, nameserver
 from bayesmilter.config.rules import Addresses, Rule
 from bayesmilter.config.validation import parsed, require
@@ -215,6 +216,7 @@ class Config(Section, frozen=True):
     replies: Replies = Replies()
     self_training: SelfTraining = SelfTraining()
     rules: tuple[Rule, ...] = ()
+    blocklists: tuple[Blocklist, ...] = ()
 
     def __post_init__(self) -> None:
         require(
@@ -226,10 +228,17 @@ class Config(Section, frozen=True):
             parsed("site.country", _check_country, self.site.country)
         parsed("site.trusted_relays", Networks, self.site.trusted_relays)
         require(
-            self.site.authserv_id or not any(rule.authentication for rule in self.rules),
-            "site.authserv_id",
-            "set it to the name in your own Authentication-Results headers, since a rule relies on them",
+            self.dns.enabled or self.site.authserv_id or not any(rule.authentication for rule in self.rules),
+            "dns.enabled",
+            "a rule relies on SPF, DKIM or DMARC; turn this on, or name your own filter in site.authserv_id",
         )
+        for domain in self.site.domains:
+            require(
+                re.fullmatch(r"[\w-]+(\.[\w-]+)+", domain),
+                "site.domains",
+                f'write "{domain}" like "example.org"',
+            )
+        require(len(self.blocklists) <= MAX_BLOCKLISTS, "blocklists", f"use at most {MAX_BLOCKLISTS}")
 
 
 def _check_country(code: str) -> None:

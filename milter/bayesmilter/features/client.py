@@ -14,7 +14,7 @@ def read_client(message: Message, results: NetworkResults | None, collector: Fea
     client = envelope.client
     if client is None:
         return
-    host, network, provider = _networks(client.address)
+    host, network, provider = networks_of_client(client.address)
     helo = registered_domain(canonical_domain(client.helo))
     collector.name(
         layout.ROUTE, f"client {host}", f"network {network}", f"network {provider}", f"helo {helo}"
@@ -33,7 +33,7 @@ def read_client(message: Message, results: NetworkResults | None, collector: Fea
         collector.name(layout.PAIRING, f"{domain} from {network}", f"{domain} from {owner or provider}")
 
 
-def _networks(address: str) -> tuple[str, str, str]:
+def networks_of_client(address: str) -> tuple[str, str, str]:
     """The host, its network and its provider. One IPv6 host has a whole /64."""
     if ":" in address:
         groups = IPv6Address(address).exploded

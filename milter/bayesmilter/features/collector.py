@@ -24,6 +24,10 @@ def step_amount(step: int) -> float:
     return 2 ** (step / _STEPS_PER_DOUBLING) - 1
 
 
+def name_feature(field: Field, name: str) -> int:
+    return field.start | crc32(name.encode(errors="replace")) >> field.hash_shift & -MARKS
+
+
 class FeatureCollector:
     """Words are split and paired. A name is one feature, and so is the value of an attribute."""
 
@@ -49,9 +53,8 @@ class FeatureCollector:
         self._length += len(text) + len(BOUNDARY)
 
     def name(self, field: Field, *names: str) -> None:
-        start, shift = field.start, field.hash_shift
         for name in names:
-            self.names[start | crc32(name.encode(errors="replace")) >> shift & -MARKS] = name
+            self.names[name_feature(field, name)] = name
 
     def attribute(self, attribute: Attribute, value: int) -> None:
         self.exact.append(attribute.features[value])

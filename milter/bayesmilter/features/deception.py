@@ -5,7 +5,7 @@ import unicodedata
 from contextlib import suppress
 from functools import cache, lru_cache
 
-from bayesmilter.mail.disguises import TO_LATIN
+from bayesmilter.mail.disguises import TO_LATIN, undisguised
 from bayesmilter.mail.domains import canonical_domain, has_known_suffix, registered_domain
 
 _SHOWN_DOMAIN = re.compile(r"(?<![\w.-])(?:[\w-]{1,63}\.)+[^\W\d_]{2,24}(?![\w@-]|\.\w)")
@@ -19,6 +19,24 @@ _BRANDS = """adobe airbnb alibaba amazon americanexpress apple bankofamerica bar
     hsbc icloud instagram linkedin mastercard metamask microsoft netflix office onedrive outlook paypal
     revolut santander sharepoint spotify stripe telegram twitter usps visa walmart wellsfargo wetransfer
     whatsapp yahoo youtube zoom""".split()
+# Where anyone can get an address, so that the domain says nothing of its user.
+FREE_MAIL = frozenset(
+    """126.com 163.com aol.com att.net comcast.net daum.net fastmail.com foxmail.com free.fr gmail.com gmx.com
+    gmx.de gmx.net googlemail.com hotmail.co.uk hotmail.com hotmail.de hotmail.fr icloud.com inbox.ru
+    laposte.net
+    libero.it live.com live.fr mail.com mail.ru me.com msn.com naver.com orange.fr outlook.com outlook.de
+    outlook.fr pm.me proton.me protonmail.com qq.com rambler.ru rediffmail.com seznam.cz sina.com t-online.de
+    tuta.io tutanota.com web.de wp.pl yahoo.co.jp yahoo.co.uk yahoo.com yahoo.de yahoo.fr yandex.com yandex.ru
+    ymail.com zoho.com""".split()
+)
+_PROGRAMS = tuple(
+    f".{each}"
+    for each in "apk bat cmd com cpl exe hta img iso jar js jse lnk msi pif ps1 reg scr vbe vbs wsf".split()
+)
+_DOUBLE_EXTENSION = re.compile(
+    rf"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|txt|csv|jpe?g|png|gif|tiff?|mp[34]|wav|mov|zip|html?)"
+    rf"[\s_.]*\.(?:{'|'.join(each[1:] for each in _PROGRAMS)})\Z"
+)
 _BURIED_DOMAIN = re.compile(r"[a-z]{3}\.(?:com|org|net|gov)[.-][a-z0-9-]{4,}\.")
 
 
@@ -31,6 +49,13 @@ def shows_other_domain(text: str, organisation: str) -> bool:
     return bool(shown) and organisation not in shown
 
 
+def is_disguised_program(filename: str) -> bool:
+    """A program whose name ends as a document's would, but for its last extension."""
+    name = undisguised(filename)[0].rstrip(". ").lower()
+    return bool(_DOUBLE_EXTENSION.search(name)) or ("\u202e" in filename and name.endswith(_PROGRAMS))
+
+
+@lru_cache(maxsize=4096)
 def skeleton(label: str) -> str:
     """The same for labels of a domain that look the same."""
     letters = unicodedata.normalize("NFD", _in_unicode(label).translate(TO_LATIN))

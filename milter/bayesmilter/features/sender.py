@@ -1,10 +1,13 @@
 """The sender node: who the message claims to be from, and whether those claims agree."""
 
+from functools import lru_cache
+
 from bayesmilter.features import layout
 from bayesmilter.features.collector import FeatureCollector
 from bayesmilter.features.deception import is_look_alike, shows_other_domain
 from bayesmilter.mail.addresses import display_name, first_address
 from bayesmilter.mail.authentication import trusted_results
+from bayesmilter.mail.charsets import MAX_DECODED_HEADER
 from bayesmilter.mail.disguises import undisguised
 from bayesmilter.mail.domains import organisation_of
 from bayesmilter.mail.message import Message
@@ -47,5 +50,10 @@ def read_sender(message: Message, site: Site, collector: FeatureCollector) -> No
 
 def name_of(message: Message) -> tuple[str, int]:
     """From's display name as the tokeniser gets it, and how many disguises it had."""
-    name, disguised = undisguised(display_name(message.fields.get("from", b""), message.raw_charset("from")))
+    return _name(message.fields.get("from", b"")[:MAX_DECODED_HEADER], message.raw_charset("from"))
+
+
+@lru_cache(maxsize=256)
+def _name(value: bytes, charset: str) -> tuple[str, int]:
+    name, disguised = undisguised(display_name(value, charset))
     return name[:_BUDGET], disguised

@@ -8,6 +8,7 @@ from msgspec import Struct
 from bayesmilter.mail.domains import canonical_domain
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.site import Site
+from bayesmilter.mail.structured import split_comments
 
 METHODS = ("spf", "dkim", "dmarc")
 
@@ -28,7 +29,7 @@ _SIGNATURE = re.compile(rb"\s*v=1;(?:\s*(?:[ltx]=\d{1,12}|(?![ltx]=)[a-z]+=[!-:<
 _SIGNATURE_TAGS = re.compile(rb"(?:^|;)\s*([a-z]+)=")
 
 
-class AuthResult(Struct, frozen=True):
+class AuthResult(Struct, frozen=True, array_like=True):
     method: str
     result: str
     domain: str
@@ -38,6 +39,7 @@ class _ParsedHeader(Struct, frozen=True):
     server: str
     results: list[AuthResult]
     is_plain: bool
+    policy: str  # DMARC's, if it is given
 
 
 def trusted_results(message: Message, site: Site) -> list[AuthResult]:
@@ -48,6 +50,25 @@ def trusted_results(message: Message, site: Site) -> list[AuthResult]:
             settled = {result.method for result in results}
             results += [found for found in header.results if found.method not in settled]
     return results
+
+
+def recorded_results(message: Message, server: str) -> tuple[list[AuthResult], str]:
+    """The results and DMARC policy in the header of `server` above the site's first Received line."""
+    lines_left = message.envelope.own_lines if "authentication-results" in message.fields else 0
+    for name, value in message.headers:
+        if not lines_left:
+            break
+        lines_left -= name == "received"
+        if name == "authentication-results" and is_from(value, server) and (header := _parse(value)):
+            return header.results, header.policy
+    return [], ""
+
+
+def is_from(value: bytes, server: str) -> bool:
+    """Whether any reader might take a header for that of `server`."""
+    words = split_comments(value[:_MAX_LENGTH])[0].partition(b";")[0].translate(None, b'"\\').lower().split()
+    names = (b"".join(words).partition(b"/")[0], *words[:1])
+    return server.encode() in names if words else len(value) > _MAX_LENGTH
 
 
 def _own_headers(message: Message, server: str) -> Iterator[_ParsedHeader]:
@@ -92,6 +113,7 @@ def _parse(value: bytes) -> _ParsedHeader | None:
     server = _SERVER.match(text) if len(text) <= _MAX_LENGTH else None
     if not server:
         return None
+    policy = ""
     results, count, is_plain, place = [], 0, len(text) <= _MAX_PLAIN_LENGTH, server.end()
     while result := _RESULT.match(text, place):
         properties, place = {}, result.end()
@@ -103,9 +125,10 @@ def _parse(value: bytes) -> _ParsedHeader | None:
         rest = _REST.match(text, place)
         place, count = rest.end() if rest else place, count + 1
         is_plain &= len(properties) <= _MAX_PLAIN_RESULTS and count <= _MAX_PLAIN_RESULTS
+        policy = properties.get("policy.dmarc", policy)
         if result[1] in METHODS:
             named = next((properties[key] for key in _DOMAIN_PROPERTIES[result[1]] if key in properties), "")
             results.append(
                 AuthResult(result[1], result[2], canonical_domain(named.strip('"').rpartition("@")[2]))
             )
-    return _ParsedHeader(server[1], results, is_plain) if text[place:].strip() in ("", ";") else None
+    return _ParsedHeader(server[1], results, is_plain, policy) if text[place:].strip() in ("", ";") else None

@@ -41,24 +41,28 @@ _UNKNOWN_ENVELOPE = Envelope(None, (), None, None)
 class HeaderList:
     """A message's headers, within the limits. Past those, the few that say how to read it are still kept."""
 
-    __slots__ = ("_bytes", "_missing", "is_cut", "kept")
+    __slots__ = ("_bytes", "_missing", "is_cut", "kept", "names")
 
     def __init__(self) -> None:
         self.kept: list[Header] = []
+        self.names: list[str] = []  # as they were written, which a signature may cover
         self.is_cut = False
         self._bytes = 0
         self._missing: set[str] = set()
 
-    def add(self, name: str, value: bytes) -> None:
+    def add(self, written: str, value: bytes) -> None:
+        name = written.lower()
         self._bytes += len(name) + len(value)
         if self._bytes <= MAX_HEADER_BYTES and len(self.kept) < MAX_HEADERS:
             self.kept.append((name, value))
+            self.names.append(written)
             return
         if not self.is_cut:
             self.is_cut, self._missing = True, {*MIME_FIELDS, "from", "subject"} - dict(self.kept).keys()
         if name in self._missing:
             self._missing.remove(name)
             self.kept.append((name, value[:MAX_STRUCTURED_BYTES]))
+            self.names.append(written)
 
 
 class Message:
@@ -71,10 +75,15 @@ class Message:
         self.fields = dict(reversed(headers))
         self.author = first_address(self.fields.get("from", b""))
         self.envelope = envelope
-        self.body = body
-        self.limits_hit = {"bytes"} if len(body) > MAX_BODY_BYTES else set()
+        self.limits_hit: set[str] = set()
+        self.set_body(body)
         self.fault: Fault | None = None
         self._content: Content | None = None
+
+    def set_body(self, body: bytes) -> None:
+        self.body = body
+        if len(body) > MAX_BODY_BYTES:
+            self.limits_hit.add("bytes")
 
     def fall_back(self, fault: Fault) -> None:
         """Reading it in full has failed, so read only its headers' beginnings and its body's plain text."""
@@ -138,7 +147,7 @@ def stored_message(raw: bytes, site: Site, fault: Fault | None = None) -> Messag
     # As in Postfix, the first line that is no header begins the body.
     while found := _HEADER.match(raw, end):
         end = found.end()
-        headers.add(found[1].decode().lower(), found[2])
+        headers.add(found[1].decode(), found[2])
     end += 2 if raw.startswith(b"\r\n", end) else raw.startswith(b"\n", end)
     message = Message(headers.kept, raw[end : end + MAX_BODY_BYTES + 1], _UNKNOWN_ENVELOPE)
     message.envelope = _recorded_envelope(message, site)

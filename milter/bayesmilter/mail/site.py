@@ -5,7 +5,11 @@ from ipaddress import ip_address, ip_network
 
 from msgspec import Struct
 
+from bayesmilter.mail.domains import organisation_of
+
 LOOPBACK = ("127.0.0.0/8", "::1")
+PRIVATE = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "169.254.0.0/16", "fc00::/7", "fe80::/10")
+MAX_OWN_DOMAINS = 20  # recipients of one message that stand in for `domains`
 
 
 class Networks:
@@ -31,6 +35,16 @@ class Site(Struct, frozen=True, forbid_unknown_fields=True):
     trusted_relays: tuple[str, ...] = ()
     authserv_id: str | None = None
     country: str | None = None
+    domains: tuple[str, ...] = ()
+
+    def own_domains(self, recipients: tuple[str, ...]) -> set[str]:
+        """As registered domains."""
+        named = [f"@{domain}" for domain in self.domains]
+        return set(map(organisation_of, named or recipients[:MAX_OWN_DOMAINS])) - {""}
+
+    def is_inside(self, address: str) -> bool:
+        """Whether it is trusted, or in a private network."""
+        return address in _relays(PRIVATE + self.trusted_relays)
 
     def trusts(self, address: str) -> bool:
         """Whether `address` is loopback or one of the site's own relays."""

@@ -1,6 +1,6 @@
-"""The model file's envelope: a version line, a JSON line and the weights. No numpy, for `status`.
+"""The model file's envelope: a version line, a JSON line, the senders' history and the weights.
 
-The id is a digest of all the rest, so it is the checksum too.
+It needs no numpy, for `status`. The id is a digest of all the rest, so it is the checksum too.
 """
 
 from collections.abc import Callable, Iterable
@@ -80,9 +80,9 @@ def content_id(head: bytes, weights: Iterable[bytes | memoryview]) -> str:
     return digest.hexdigest()
 
 
-def pack(head: bytes, weights: memoryview) -> bytes:
-    first_line = b"%b %d %b" % (_MAGIC, FORMAT_VERSION, content_id(head, [weights]).encode())
-    return b"\n".join((first_line, head, weights))
+def pack(head: bytes, *tables: memoryview) -> bytes:
+    first_line = b"%b %d %b" % (_MAGIC, FORMAT_VERSION, content_id(head, tables).encode())
+    return b"".join((first_line, b"\n", head, b"\n", *tables))
 
 
 def verify(file: BinaryIO, name: object = "the model") -> tuple[ModelInfo, msgspec.Raw]:

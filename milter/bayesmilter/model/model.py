@@ -3,13 +3,17 @@
 import msgspec
 
 from bayesmilter.features.evidence import Evidence, Truncation
+from bayesmilter.features.layout import NODES
+from bayesmilter.model.history import History
 from bayesmilter.model.info import Head, ModelInfo, content_id
 from bayesmilter.model.likelihoods import log_odds_of, probability_of
-from bayesmilter.model.network import add_results
+from bayesmilter.model.network import add_results, floor_of
 from bayesmilter.model.prior import bounded_share
 from bayesmilter.model.stage1 import KEYWORDS, SLOT_SHIFT, Weights, cells_of, column_scores, components
 from bayesmilter.model.stage2 import Stage2
+from bayesmilter.network.identity import UNSURE
 
+SENDER_NODE = NODES.index("sender")
 TRUNCATION_WEIGHTS = (0.0, 1.0, 1.0, 4.0)  # estimates, by `Truncation`
 
 
@@ -38,6 +42,9 @@ class Parameters(msgspec.Struct, frozen=True):
         """Finish a score from stage 1's columns."""
         if evidence.truncation >= Truncation.TEXT_UNREAD:  # filler must not speak for what it hides
             columns[KEYWORDS] = max(columns[KEYWORDS], 0.0)
+        floor = floor_of(evidence.results) if evidence.results else 0.0
+        if floor > UNSURE:  # a forger copies the sender and the words, so neither speaks for ham
+            columns = [max(each, 0.0) for each in columns]
         adjustment = self.stage2.log_ratio(*components(columns)) - sum(columns)
         *nodes, headers = columns
         nodes[KEYWORDS] += headers + TRUNCATION_WEIGHTS[evidence.truncation]
@@ -45,6 +52,9 @@ class Parameters(msgspec.Struct, frozen=True):
             add_results(nodes, evidence.results, self.network)
         prior_log_odds = log_odds_of(prior)
         log_odds = prior_log_odds + sum(nodes) + adjustment
+        if floor and (raised := log_odds_of(floor) - log_odds) > 0:
+            nodes[SENDER_NODE] += raised
+            log_odds += raised
         return Score(probability_of(log_odds), log_odds, tuple(nodes), prior_log_odds, adjustment)
 
 
@@ -52,11 +62,12 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     info: ModelInfo
     weights: Weights
     parameters: Parameters
+    history: History
 
     @classmethod
-    def of(cls, ham: int, spam: int, weights: Weights, parameters: Parameters) -> "Model":
-        identity = content_id(encoded_head(ham, spam, parameters), [weights.data])
-        return cls(ModelInfo(identity, ham, spam), weights, parameters)
+    def of(cls, ham: int, spam: int, weights: Weights, parameters: Parameters, history: History) -> "Model":
+        identity = content_id(encoded_head(ham, spam, parameters), [history.data, weights.data])
+        return cls(ModelInfo(identity, ham, spam), weights, parameters, history)
 
     def score(self, evidence: Evidence, prior: float | None = None) -> Score:
         return self.parameters.score(self.columns(evidence), evidence, prior or bounded_share(self.info))

@@ -20,6 +20,8 @@ DNS_CEILING = 2.0  # a resolver that lies about every name must not condemn all 
 OutcomeCounts = Counter[tuple[str, int]]  # by check and outcome
 
 _NODES = [NODES.index(check.node) for check in CHECKS]
+_FLOORS = [(check.name, check.floors) for check in CHECKS if check.floors]
+_WITNESSES = [(check.name, check.witnesses) for check in CHECKS if check.witnesses]
 
 
 def network_weights(ham: OutcomeCounts, spam: OutcomeCounts) -> list[list[float]]:
@@ -49,3 +51,13 @@ def add_results(nodes: list[float], results: NetworkResults, weights: list[list[
     damping = DNS_CEILING * tanh(dns / DNS_CEILING) / dns if dns else 1.0
     for number, weight in found:
         nodes[_NODES[number]] += weight * damping if CHECKS[number].is_dns else weight
+
+
+def floor_of(results: NetworkResults) -> float:
+    """The least probability that they leave a message, or 0."""
+    return max([floors.get(results.get(name, 0), 0.0) for name, floors in _FLOORS])
+
+
+def has_witness(results: NetworkResults) -> bool:
+    """Whether something besides its words speaks against a message."""
+    return any(results.get(name) in outcomes for name, outcomes in _WITNESSES)

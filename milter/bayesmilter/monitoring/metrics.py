@@ -54,6 +54,7 @@ DNS_QUESTIONS = Counter(
 )
 DNS_WAITS = Counter("dns_waits_total", "Messages that ended before their DNS answers came, and waited.")
 
+BLOCKLISTS_FAILING = Gauge("blocklists_failing", "Blocklists that fail their test, and so count for nothing.")
 MODEL_INFO = Text("model_info", "The id of the model in use.", "model")
 MODEL_STARTER = Gauge("model_starter", "1 while the starter model is in use.")
 MODEL_MAY_BLOCK = Gauge("model_may_block", "1 once the model has enough samples to hold or reject.")

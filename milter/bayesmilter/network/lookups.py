@@ -15,6 +15,7 @@ from bayesmilter.monitoring import metrics
 from bayesmilter.network.records import Answer, Inquiry, RecordType
 
 CACHED_LOOKUPS = 10_000  # of each kind
+MAX_TEXTS, MAX_TEXT_LENGTH = 3, 2000  # of the records that are kept
 MIN_TTL = 1.0
 MAX_TTL = 3600.0
 # A third round trip seldom changes an outcome, so the wait for it is brief.
@@ -66,6 +67,19 @@ class Lookup:
         self.usable.set()
 
 
+class TextLookup(Lookup):
+    __slots__ = ("records",)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.records: tuple[str, ...] = ()
+
+    def inquire(self, key: str, kind: RecordType) -> Inquiry:
+        [answer] = yield [(key, "TXT")]
+        self.records = tuple(text for text in answer.records[:MAX_TEXTS] if len(text) <= MAX_TEXT_LENGTH)
+        self._conclude([answer])
+
+
 L = TypeVar("L", bound=Lookup)
 Awaited = tuple[Lookup, Latch]  # with the one of its two latches that a check needs
 
@@ -93,19 +107,20 @@ class LookupCache:
             self._start(lookup.inquire(key, "AAAA" if ipv6 else "A"))
         return cast(L, lookup)
 
-    def wait(self, awaited: Sequence[Awaited], timeout: float) -> None:
-        """The time runs from each look-up's own start."""
+    def wait(self, awaited: Sequence[Awaited], timeout: float, latest: float) -> bool:
+        """Say whether it waited. The time runs from each look-up's own start, and to `latest` at most."""
         missing = [(lookup, latch) for lookup, latch in awaited if not latch.is_set]
         began, waited = monotonic(), False
         for lookup, latch in missing:
             is_brief = latch is not lookup.usable or self._timeouts >= TIMEOUTS_TO_GIVE_UP
             until = lookup.started + (min(timeout, BRIEF_WAIT_SECONDS) if is_brief else timeout)
+            until = min(until, latest)
             if until > began:
                 waited = True
                 latch.wait(until)
         if waited:
-            metrics.DNS_WAITS.add()
             self._timeouts = 0 if any(lookup.complete for lookup, _ in awaited) else self._timeouts + 1
+        return waited
 
 
 def host_names(records: tuple[str, ...], limit: int) -> list[str]:

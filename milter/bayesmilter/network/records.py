@@ -7,14 +7,14 @@ from msgspec import Struct
 
 FAILURE_TTL = 2.0
 
-RecordType = Literal["A", "AAAA", "MX", "PTR"]
+RecordType = Literal["A", "AAAA", "MX", "PTR", "TXT"]
 DnsOutcome = Literal["answer", "no_name", "no_data", "failure", "timeout"]
 Question = tuple[str, RecordType]
 
 
 class Answer(Struct, frozen=True):
     outcome: DnsOutcome
-    records: tuple[str, ...] = ()  # addresses, or lower-case names with the best MX first
+    records: tuple[str, ...] = ()  # addresses, texts, or lower-case names with the best MX first
     ttl: float = FAILURE_TTL
 
     @property

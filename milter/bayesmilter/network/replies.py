@@ -15,12 +15,13 @@ from bayesmilter.mail.message import Message
 from bayesmilter.network.query import Query
 from bayesmilter.units import DAY
 
-CELLS = 1 << 19
+CELLS = 1 << 20
 CELLS_PER_BUCKET = 8
 DIGEST_BYTES = 6
 DAY_BITS = 16  # a cell is a digest, and then the day that the mail was sent
 DAY_MASK = (1 << DAY_BITS) - 1
 LIKELIHOODS = ((1.0, exp(-8)),)  # only the ratio counts: a reply takes 8 off the log odds
+WRITTEN_TO_LIKELIHOODS = ((1.0, exp(-4)),)
 MAX_RECIPIENTS = 100  # mail to more is a circular
 _MESSAGE_ID = re.compile(rb"<([^<>\s]+)>")
 _HEADER_TAIL = 300  # References ends with the newest messages of a thread
@@ -31,10 +32,15 @@ _cells = memoryview(mmap.mmap(-1, CELLS * 8)).cast("Q")
 def digests_of(outgoing: Message) -> list[int]:
     """There are none for a bounce or an automatic reply, which also go to whoever sent spam (RFC 3834)."""
     automatic = any(value.strip().lower() != b"no" for value in outgoing.values("auto-submitted"))
-    found = _MESSAGE_ID.search(b"".join(outgoing.values("message-id")))
-    if automatic or not outgoing.envelope.sender or not found:
+    if automatic or not outgoing.envelope.sender:
         return []
-    return [_digest(found[1], recipient) for recipient in outgoing.envelope.recipients[:MAX_RECIPIENTS]]
+    # With no Message-ID, a digest says only that the recipient was written to.
+    ids = [*_MESSAGE_ID.findall(b"".join(outgoing.values("message-id")))[:1], b""]
+    return [
+        _digest(each, recipient)
+        for recipient in outgoing.envelope.recipients[:MAX_RECIPIENTS]
+        for each in ids
+    ]
 
 
 def remember(digest: int, sent: float) -> None:
@@ -50,17 +56,24 @@ def check(query: Query) -> bool:
     return settings.enabled and answers_our_mail(query.message, settings.days)
 
 
+def check_written_to(query: Query) -> bool:
+    settings = query.config.replies
+    return settings.enabled and _was_sent(_digest(b"", query.message.author), settings.days)
+
+
 def answers_our_mail(message: Message, days: int) -> bool:
     fields = message.fields
     if "in-reply-to" not in fields and "references" not in fields:
         return False
     cited = fields.get("in-reply-to", b"")[:_HEADER_TAIL] + fields.get("references", b"")[-_HEADER_TAIL:]
-    for message_id in set(_MESSAGE_ID.findall(cited)):
-        digest = _digest(message_id, message.author)
-        for cell in _cells[_bucket(digest)]:
-            if cell >> DAY_BITS == digest and cell & DAY_MASK >= time() // DAY - days:
-                return True
-    return False
+    return any(_was_sent(_digest(each, message.author), days) for each in set(_MESSAGE_ID.findall(cited)))
+
+
+def _was_sent(digest: int, days: int) -> bool:
+    return any(
+        cell >> DAY_BITS == digest and cell & DAY_MASK >= time() // DAY - days
+        for cell in _cells[_bucket(digest)]
+    )
 
 
 def _digest(message_id: bytes, address: str) -> int:

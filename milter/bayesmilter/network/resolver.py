@@ -13,7 +13,7 @@ from bayesmilter.monitoring import log, metrics
 from bayesmilter.network.records import FAILURE_TTL, Answer, DnsOutcome, Inquiry, Question, RecordType
 
 MAX_QUESTIONS_IN_FLIGHT = 2000
-MAX_RECORDS = 32
+MAX_RECORDS = 100
 FIRST_TRY_SECONDS = 0.5  # c-ares doubles it for each further try
 TRIES = 4
 QUESTIONS_PER_CHANNEL = 5000  # only time limits a channel's own cache, so we start a new one
@@ -23,6 +23,7 @@ FAILURES_TO_WARN = 20  # in a row; one broken domain gives two
 
 _OUTCOMES: dict[int | None, DnsOutcome] = {
     pycares.errno.ARES_ENOTFOUND: "no_name",
+    pycares.errno.ARES_EBADNAME: "no_name",
     pycares.errno.ARES_ENODATA: "no_data",
     pycares.errno.ARES_ETIMEOUT: "timeout",
 }
@@ -88,7 +89,7 @@ class Resolver:
                 self._channel, self._asked = _open_channel(self._nameservers), 0
             self._asked += 1
             _query(self._channel, question, deliver)
-        except pycares.AresError:
+        except (pycares.AresError, ValueError):
             deliver(Answer("failure"))
 
     def _answered(self, question: Question, answer: Answer) -> None:
@@ -146,6 +147,11 @@ def _answer(kind: RecordType, code: int, result: Any, status: int | None) -> Ans
         return Answer("no_data", (), NEGATIVE_TTL)
     if kind == "MX":
         records = [host for _, host in sorted((data.priority, data.exchange.lower()) for data in found)]
+    elif kind == "TXT":  # a domain may have any number that are for others
+        texts = [data.data.decode("latin-1") for data in found]
+        records = sorted(
+            texts, key=lambda text: not text.lower().startswith(("v=spf1", "v=dmarc1", "v=dkim1"))
+        )
     else:
         records = sorted(data.dname.lower() if kind == "PTR" else data.addr for data in found)
     return Answer("answer", tuple(records[:MAX_RECORDS]), min(record.ttl for record in result.answer))

@@ -54,11 +54,8 @@ def check(query: Query) -> NameCheck:
         return NameCheck.NO_ANSWER
     if query.client.name:  # the mail server has confirmed it
         return NameCheck.CONFIRMED
-    lookup = query.lookup(NameLookup, query.client.address)
-    if lookup is None:
-        return NameCheck.NO_ANSWER
-    query.awaited.append((lookup, lookup.usable))
-    return lookup.check
+    lookup = query.wait_for(NameLookup, query.client.address)
+    return lookup.check if lookup else NameCheck.NO_ANSWER
 
 
 def confirmed_name(query: Query) -> tuple[str, NameCheck]:

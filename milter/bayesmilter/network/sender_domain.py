@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from enum import IntEnum
 from socket import AF_INET6, inet_pton
 
-from bayesmilter.mail.domains import canonical_domain, domain_of, organisation_of, registered_domain
+from bayesmilter.mail.domains import domain_of, organisation_of, registered_domain
 from bayesmilter.network.lookups import Latch, Lookup, host_names, reverse_name
 from bayesmilter.network.query import Query
 from bayesmilter.network.records import Inquiry, RecordType
 from bayesmilter.network.reverse_dns import NameCheck, confirmed_name
+from bayesmilter.network.spf import checked_domain
 
 MAX_MX_HOSTS = 10  # as in RFC 7208, 4.6.4
 MAX_SERVER_PTRS = 4
@@ -74,11 +75,10 @@ class DomainLookup(Lookup):
 
 
 def check_sender(query: Query) -> DomainCheck:
-    """The null sender answers for its HELO name (RFC 7208, 2.4)."""
-    client, sender = query.client, query.message.envelope.sender
+    client = query.client
     if client is None:
         return DomainCheck.NO_ANSWER
-    lookup = query.lookup(DomainLookup, domain_of(sender) if sender else canonical_domain(client.helo))
+    lookup = query.lookup(DomainLookup, checked_domain(query.message.envelope))
     if lookup is None:
         return DomainCheck.NO_ANSWER
     outcome = lookup.check(client.address, *confirmed_name(query))
@@ -88,7 +88,7 @@ def check_sender(query: Query) -> DomainCheck:
 
 
 def check_from(query: Query) -> DomainCheck:
-    """No message waits for this answer, since its question can be asked only at the message's end."""
+    """No message waits for this answer alone."""
     client, author = query.client, query.message.author
     is_same = organisation_of(author) == organisation_of(query.message.envelope.sender or "")
     if client is None or (is_same and "sender_domain" in query.results):  # the same evidence again

@@ -5,9 +5,12 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bayesmilter.config.settings import Prior
 from bayesmilter.features.evidence import Evidence
+from bayesmilter.features.layout import BLOCK_SHIFT, FIELDS, PAIRING, ROUTE, SENDER
+from bayesmilter.model.history import History, HistoryCounter
 from bayesmilter.model.info import ModelInfo
 from bayesmilter.model.label_noise import LabelNoise
 from bayesmilter.model.learner import Batch, Labels, Learner, surprise, teach_rare_words
@@ -16,6 +19,7 @@ from bayesmilter.model.model import Model, Parameters, Score
 from bayesmilter.model.network import OutcomeCounts, network_weights
 from bayesmilter.model.prior import site_share
 from bayesmilter.model.stage1 import COLUMNS
+from bayesmilter.network.identity import Claim
 
 MAX_BATCH = 64  # larger ones fall out of the processor's cache
 BATCH_SHARE = 32  # a batch is at most this fraction of the samples before it
@@ -39,6 +43,8 @@ class Trainer:
     def __init__(self) -> None:
         self.counts = Counter[bool]()  # of the samples learned, by whether they are spam
         self.learner = Learner()
+        self.history = HistoryCounter()
+        self._known = History()
         self._plain = Learner()
         self._first: list[Sample] = []
         self._noise = LabelNoise(self._plain, [])
@@ -48,15 +54,21 @@ class Trainer:
         self._outcomes: tuple[OutcomeCounts, OutcomeCounts] = (Counter(), Counter())
 
     def count(self, group: list[Sample]) -> None:
+        for sample in group:
+            if not _is_forgery(sample):
+                self.history.add(sample.evidence.keys, sample.spam)
+        group = list(map(self._learnable, group))
         self._plain.learn(*_batch(group), np.ones(len(group)))
         self._first += group[: NOISE_SAMPLES - len(self._first)]
 
     def measure_label_noise(self) -> None:
+        self._known = self.history.history()
         groups = (self._first[start : start + MAX_BATCH] for start in range(0, len(self._first), MAX_BATCH))
         self._noise = LabelNoise(self._plain, map(_batch, groups))
 
     def learn(self, group: list[Sample]) -> Floats:
         """Returns stage 1's scores of the samples from before they were learned."""
+        group = list(map(self._learnable, group))
         batch, spam = _batch(group)
         scores = self.learner.scores(batch)
         amounts = surprise(scores, spam)
@@ -72,6 +84,19 @@ class Trainer:
             if sample.evidence.results:
                 self._outcomes[sample.spam].update(sample.evidence.results.items())
         return scores
+
+    def _learnable(self, sample: Sample) -> Sample:
+        """A forgery must not harm its victim. It teaches its route and, if that is a stranger, its words."""
+        if not _is_forgery(sample):
+            return sample
+        features = sample.evidence.features
+        is_known = not sample.evidence.keys or self._known.has_ham(sample.evidence.keys[:1])
+        fields = (ROUTE,) if is_known else [each for each in FIELDS if each not in (SENDER, PAIRING)]
+        blocks = [block for each in fields for block in range(each.blocks.start, each.blocks.stop)]
+        return replace(
+            sample,
+            evidence=replace(sample.evidence, features=features[np.isin(features >> BLOCK_SHIFT, blocks)]),
+        )
 
     def parameters(self) -> Parameters:
         from bayesmilter.model.density import fit_stage2  # scipy stays out of processes that only correct
@@ -91,7 +116,11 @@ def build_model(samples: Callable[[], Iterable[Sample]]) -> Model:
     for group in _groups(samples()):
         trainer.learn(group)
     return Model.of(
-        trainer.counts[False], trainer.counts[True], trainer.learner.weights(), trainer.parameters()
+        trainer.counts[False],
+        trainer.counts[True],
+        trainer.learner.weights(),
+        trainer.parameters(),
+        trainer.history.history(),
     )
 
 
@@ -121,9 +150,16 @@ def online_scores(samples: Sequence[Sample], prior: Prior, unlearned: Container[
 def corrected(model: Model, samples: Iterable[Sample]) -> Model:
     """A quick, inexact model that has learned some corrections, to serve until the exact build."""
     weights = model.weights.copy()
+    history = HistoryCounter(model.history)
     for sample in samples:
-        teach_rare_words(weights, sample.evidence, sample.spam)
-    return Model.of(model.info.ham, model.info.spam, weights, model.parameters)
+        if not _is_forgery(sample):
+            teach_rare_words(weights, sample.evidence, sample.spam)
+            history.add(sample.evidence.keys, sample.spam)
+    return Model.of(model.info.ham, model.info.spam, weights, model.parameters, history.history())
+
+
+def _is_forgery(sample: Sample) -> bool:
+    return sample.spam and sample.evidence.results.get("claim") == Claim.CONTRADICTED
 
 
 def _batch(group: list[Sample]) -> tuple[Batch, Labels]:

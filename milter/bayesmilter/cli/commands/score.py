@@ -47,7 +47,7 @@ def _judged(
     if arguments.explain:
         from bayesmilter.cli.explanation import explain
 
-        explanation = explain(message, config.site, model, score)
+        explanation = explain(message, config.site, model, judgement)
     if not arguments.json:
         lines = [
             f"{judgement.probability:.6f} {verdict:6} {source}",

@@ -1,4 +1,4 @@
-"""The only code that speaks to libmilter: its callbacks, and the edits and reply that a decision means.
+"""libmilter's callbacks.
 
 libmilter's state is one per process. It moves a connection between its threads, which numpy and other C
 extensions that take the GIL themselves do not survive, so a callback never reads a body or scores.
@@ -9,26 +9,24 @@ import socket
 import threading
 from contextlib import suppress
 from random import getrandbits
-from time import monotonic, time
-from typing import Any
+from time import monotonic
 
 import milter
 
-from bayesmilter.config.settings import Config, Policy
+from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
 from bayesmilter.mail.domains import envelope_address
+from bayesmilter.mail.message import Message
 from bayesmilter.monitoring import log, metrics
-from bayesmilter.network.checks import await_checks, run_checks
+from bayesmilter.network.checks import Inquiries, start_early
 from bayesmilter.network.lookups import LookupCache
 from bayesmilter.policy import Decision, failing, skipping
+from bayesmilter.processes.limits import Fault
 from bayesmilter.scoring import Delivery
 from bayesmilter.service.front.outcome import Outcome
 from bayesmilter.service.front.record import record
+from bayesmilter.service.front.reply import Context, carry_out
 from bayesmilter.service.front.session import (
-    FLAG_HEADER,
-    HOLD_HEADER,
-    PROBABILITY_HEADER,
-    VERDICT_HEADER,
     Session,
     Transaction,
 )
@@ -39,7 +37,6 @@ from bayesmilter.text import printable
 if not hasattr(milter, "main"):  # the source tree's own milter/ folder imports as an empty package
     raise UserError("pymilter is not installed: run ./setup.sh, or pip install pymilter")
 
-Context = Any  # pymilter has no type stubs
 
 CONTINUE: int = milter.CONTINUE
 ACTIONS = milter.ADDHDRS | milter.CHGHDRS | milter.QUARANTINE | milter.SETSYMLIST
@@ -52,7 +49,6 @@ MACROS = (
     (milter.M_ENVFROM, "i j {auth_authen}"),
     (milter.M_EOM, "i"),
 )
-TEMPFAIL_REPLY = ("451", "4.3.0", "The mail filter failed; please try again later")
 REFERENCE_BITS = 48
 
 
@@ -128,11 +124,11 @@ class Adapter:
     def _negotiate(self, context: Context, options: list[int]) -> int:
         actions, offer = options[0] & ACTIONS, options[1]
         unanswered = UNANSWERED if offer & UNANSWERED == UNANSWERED else 0
-        options[:] = actions, unanswered | (offer & self._unwanted), 0, 0
+        options[:] = actions, unanswered | (offer & (self._unwanted | milter.P_HDR_LEADSPC)), 0, 0
         if actions & milter.SETSYMLIST:
             for stage, names in MACROS:
                 context.setsymlist(stage, names)
-        session = Session(milter.NOREPLY if unanswered else CONTINUE)
+        session = Session(milter.NOREPLY if unanswered else CONTINUE, bool(offer & milter.P_HDR_LEADSPC))
         context.setpriv(session)
         self.connections.add(session)
         return CONTINUE
@@ -160,8 +156,9 @@ class Adapter:
         except UnicodeDecodeError:
             authenticated = True
         session.transaction = transaction = Transaction(envelope_address(sender), authenticated)
-        if not skipping(self.config.policy, session.address, authenticated):
-            run_checks(session.announced(transaction.sender, self.config.site), self.config, self.lookups)
+        envelope = session.announced(transaction.sender, self.config.site)
+        if envelope and not skipping(self.config.policy, session.address, authenticated):
+            start_early(envelope, self.config, self.lookups)
         return CONTINUE
 
     def _recipient(self, context: Context, recipient: bytes, *_parameters: bytes) -> int:
@@ -173,12 +170,13 @@ class Adapter:
     def _header(self, context: Context, name: str, value: bytes) -> int:
         session: Session = context.getpriv()
         assert session.transaction
-        session.transaction.add_header(name, value)
+        session.transaction.add_header(name, value if session.has_leading_space else b" " + value)
         return session.no_reply
 
     def _end_of_headers(self, context: Context) -> int:
-        """Were this event declined, libmilter would never answer a message that has no headers."""
         session: Session = context.getpriv()
+        assert session.transaction
+        self._start_checks(session, session.transaction, self.config)
         return session.no_reply
 
     def _body(self, context: Context, chunk: bytes) -> int:
@@ -226,8 +224,8 @@ class Adapter:
             outcome.queue_id = context.getsymval("i") or ""
         status = CONTINUE
         try:
-            status = _carry_out(
-                context, transaction, outcome.decision, outcome.result, reference, config.policy
+            status = carry_out(
+                context, session, transaction, outcome.decision, outcome.result, reference, config.policy
             )
         except milter.error as problem:
             log.fault(
@@ -241,20 +239,40 @@ class Adapter:
             log.internal_error(problem)
         return status
 
+    def _start_checks(self, session: Session, transaction: Transaction, config: Config) -> Message:
+        message = session.end_headers(transaction, config.site)
+        if not skipping(config.policy, session.address, transaction.authenticated):
+            transaction.inquiries = Inquiries(message, config, self.lookups)
+        return message
+
     def _decide(
         self, outcome: Outcome, session: Session, transaction: Transaction, config: Config, ended: float
     ) -> None:
-        skipped = skipping(config.policy, session.address, transaction.authenticated)
-        message, client = session.message(transaction, config.site)
-        outcome.message = message
-        if skipped:
+        outcome.message = message = transaction.message or self._start_checks(session, transaction, config)
+        if skipped := skipping(config.policy, session.address, transaction.authenticated):
             outcome.decision = skipped
             return
-        outcome.client = client
-        outcome.results = await_checks(message, config, self.lookups)
-        delivery = Delivery(outcome.results, client, session.is_relay(config.site))
-        request = ScoringRequest(message.headers, message.envelope, message.limits_hit, delivery)
-        result = self._workers.score(request, message.body, ended, config.milter.deadline)
+        with transaction.body:
+            message.set_body(transaction.body.getvalue())
+        outcome.client = transaction.client
+        inquiries = transaction.inquiries or Inquiries(message, config, self.lookups)
+
+        def score() -> ScoringResult | Fault:
+            relayed, names = session.is_relay(config.site), transaction.headers.names
+            delivery = Delivery(inquiries.results, transaction.client, relayed, inquiries.published, names)
+            request = ScoringRequest(message.headers, message.envelope, message.limits_hit, delivery)
+            return self._workers.score(request, message.body, ended, config.milter.deadline)
+
+        if inquiries.wait(ended + config.dns.timeout):
+            metrics.DNS_WAITS.add()
+        result = score()
+        if isinstance(result, ScoringResult) and result.link_domains:
+            listed = inquiries.results.get("domain_blocklist")
+            inquiries.wait(ended + config.dns.timeout, result.link_domains)
+            if inquiries.results.get("domain_blocklist") != listed and isinstance(
+                again := score(), ScoringResult
+            ):
+                result = again
         if isinstance(result, ScoringResult):
             outcome.decision, outcome.result = result.judgement.decision, result
         elif result == "time":
@@ -264,34 +282,3 @@ class Adapter:
             outcome.decision = failing(config.policy, "deadline")
         else:
             outcome.decision = failing(config.policy, "scoring-failed")
-
-
-def _carry_out(
-    context: Context,
-    transaction: Transaction,
-    decision: Decision,
-    result: ScoringResult | None,
-    reference: str,
-    policy: Policy,
-) -> int:
-    if decision.action == "reject":
-        reply = policy.reject_reply.replace("{reference}", reference).replace("%", "%%")
-        context.setreply(*reply.split(" ", 2))
-        return int(milter.REJECT)
-    if decision.action == "tempfail":
-        context.setreply(*TEMPFAIL_REPLY)
-        return int(milter.TEMPFAIL)
-    for name, copies in transaction.own_headers.items():
-        if name != FLAG_HEADER or policy.spam_flag:  # otherwise that one is another filter's
-            metrics.FORGED_HEADERS.add(amount=copies)
-            for index in range(copies, 0, -1):  # from the last, as Postfix renumbers after each deletion
-                context.chgheader(name, index, None)
-    if result:
-        context.addheader(PROBABILITY_HEADER, f"{result.judgement.probability:.6f}")
-    context.addheader(VERDICT_HEADER, decision.verdict)
-    if policy.spam_flag and decision.verdict == "spam":
-        context.addheader(FLAG_HEADER, "YES")
-    if decision.action == "hold":
-        context.addheader(HOLD_HEADER, reference)
-        context.quarantine(f"bayesmilter {reference} {int(time())}")
-    return CONTINUE

@@ -3,7 +3,6 @@
 from msgspec import Struct
 
 from bayesmilter.mail.message import Message
-from bayesmilter.network.query import NetworkResults
 from bayesmilter.policy import Decision
 from bayesmilter.service.worker.protocol import ScoringResult
 
@@ -15,5 +14,4 @@ class Outcome(Struct):
     decision: Decision
     queue_id: str = ""
     message: Message | None = None  # None only after an internal error
-    results: NetworkResults = {}
     result: ScoringResult | None = None  # None for the verdicts `skipped` and `error`

@@ -14,6 +14,7 @@ from bayesmilter.network.lookups import LookupCache
 from bayesmilter.network.resolver import Resolver
 from bayesmilter.service.child import ControlChannel
 from bayesmilter.service.front.adapter import Adapter
+from bayesmilter.service.front.blocklist_health import BlocklistHealth
 from bayesmilter.service.front.journal_writer import JournalWriter
 from bayesmilter.service.front.workers import Workers
 
@@ -59,6 +60,7 @@ def run_front(control: ControlChannel, listener: socket.socket, descriptor: int)
     gate = _Gate(listener, descriptor, serving)
     gate.set(True)
     serving.start()
+    blocklists = BlocklistHealth()
     stopped = threading.Event()
     unblocking = threading.Thread(target=_unblock, args=(adapter, gate, stopped), name="unblock", daemon=True)
     unblocking.start()
@@ -68,6 +70,7 @@ def run_front(control: ControlChannel, listener: socket.socket, descriptor: int)
             adapter.lookups = LookupCache(resolver.start)
         adapter.config = control.config
         _watch_descriptors(gate)
+        blocklists.look(control.config, adapter.lookups)
         metrics.CONNECTIONS.set(len(adapter.connections))
     stopped.set()
     gate.set(False)

@@ -34,7 +34,7 @@ def _count(outcome: Outcome, seconds: float) -> None:
     if result := outcome.result:
         metrics.PROBABILITY.observe(result.judgement.probability)
         for check, counter in _COUNTERS:
-            counter.add(str(check.outcomes[outcome.results.get(check.name, 0)]))
+            counter.add(str(check.outcomes[result.judgement.results.get(check.name, 0)]))
         for limit in result.limits_hit:
             metrics.LIMITS.add(limit)
 
@@ -45,7 +45,7 @@ def _log_line(outcome: Outcome) -> str:
     if result:
         probability, model = f"{result.judgement.probability:.6f}", result.judgement.model.id
         for check in _LOGGED:
-            details += f" {check.name}={check.outcomes[outcome.results.get(check.name, 0)]}"
+            details += f" {check.name}={check.outcomes[result.judgement.results.get(check.name, 0)]}"
         if result.limits_hit:
             details += f" limits={','.join(sorted(result.limits_hit))}"
     return (

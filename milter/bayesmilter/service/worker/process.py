@@ -7,13 +7,16 @@ import socket
 import threading
 import time
 from contextlib import suppress
+from importlib import import_module
 
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import described
+from bayesmilter.features.links import site_of
 from bayesmilter.mail.message import Client, Envelope, Message
 from bayesmilter.model.model import Model
 from bayesmilter.model.prior import LiveShare
 from bayesmilter.monitoring import log, metrics
+from bayesmilter.network.blocklists import MAX_LINK_DOMAINS
 from bayesmilter.processes.channel import receive_frame, send_frame
 from bayesmilter.processes.limits import TimeLimit, limit_this_process
 from bayesmilter.scoring import score_message
@@ -34,7 +37,7 @@ def run_worker(control: ControlChannel, channel: socket.socket, models: Reloader
 
 
 def warm_up(model: Model, config: Config) -> None:
-    """Score one message, so that tables made at first use are made before the fork, and shared."""
+    """Score one message, so that what is loaded at first use is loaded before the fork, and shared."""
     headers = [
         ("from", b"A <a@example.org>"),
         ("date", b"1 Jan 2026 00:00 +0000"),
@@ -43,6 +46,13 @@ def warm_up(model: Model, config: Config) -> None:
     client = Client("192.0.2.1", "example.org", "")
     envelope = Envelope("a@example.org", ("b@example.org",), client, time.time())
     score_message(Message(headers, b'<a href="https://example.org/">a</a>', envelope), model, config)
+    for module in (
+        "cryptography.hazmat.primitives.serialization",
+        "ada_url",
+        "chardetng_py",
+        "tinycss2.color4",
+    ):
+        import_module(module)
 
 
 def _score(
@@ -61,7 +71,9 @@ def _score(
         return ScoringFailure("error", has_ended=False)
     if config.prior.live:
         metrics.LIVE_PRIOR.set(live_share.latest)
-    return ScoringResult(judgement, evidence.to_bytes(), message.limits_hit)
+    links = message.content.links if config.blocklists else []
+    link_domains = list(dict.fromkeys([site_of(link.host) for link in links]))[:MAX_LINK_DOMAINS]
+    return ScoringResult(judgement, evidence.to_bytes(), message.limits_hit, link_domains)
 
 
 def _sidecar(control: ControlChannel, models: Reloader) -> None:

@@ -21,6 +21,7 @@ class ScoringResult(Struct, array_like=True, tag=True):
     judgement: Judgement
     evidence: bytes
     limits_hit: set[str]
+    link_domains: list[str]  # if there is a blocklist to ask about them
 
 
 class ScoringFailure(Struct, array_like=True, tag=True):
