@@ -194,7 +194,7 @@ def samples():
 
 @pytest.fixture(scope="session")
 def model(samples):
-    return build_model(lambda: samples)
+    return build_model(lambda: samples, None)
 
 
 @pytest.fixture(scope="session")

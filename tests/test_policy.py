@@ -8,9 +8,9 @@ from bayesmilter.config.settings import Config, Policy
 from bayesmilter.mail.authentication import AuthResult
 from bayesmilter.policy import PolicyInput, decide, failing, skipping
 
-STARTER = SimpleNamespace(is_starter=True, may_block=False)
-YOUNG = SimpleNamespace(is_starter=False, may_block=False)
-TRAINED = SimpleNamespace(is_starter=False, may_block=True)
+STARTER = SimpleNamespace(is_starter=True, has_ham=False, may_block=False)
+YOUNG = SimpleNamespace(is_starter=False, has_ham=True, may_block=False)
+TRAINED = SimpleNamespace(is_starter=False, has_ham=True, may_block=True)
 USER = "user@example.org"
 
 
@@ -32,6 +32,7 @@ def test_each_threshold_applies_from_its_own_value(probability, verdict, action)
 
 def test_an_unready_model_blocks_nothing():
     assert decided(1, model=STARTER) == ("unsure", "accept", "starter-model")
+    assert decided(0.97, model=STARTER, has_witness=True)[:2] == ("spam", "accept")
     assert decided(1, model=STARTER, gtube=True) == ("spam", "accept", "gtube,too-few-samples-to-reject")
     assert decided(1, model=YOUNG) == ("spam", "accept", "score,too-few-samples-to-reject")
     assert decided(0.5, model=YOUNG, policy={"hold": ["unsure"]})[1] == "accept"

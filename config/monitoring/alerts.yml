@@ -38,7 +38,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "bayesmilter is still on the starter model: {{ $labels.instance }}"
-          description: It calls nothing spam until you train it. `bayesmilter status` says what it needs.
+          description: Words alone make nothing spam until you train it. `bayesmilter status` says what it needs.
 
       # The age is 0 where no correction has ever arrived, and then the time since the start counts.
       - alert: BayesmilterNoFeedback

@@ -21,6 +21,9 @@ class ModelState(Protocol):
     def is_starter(self) -> bool: ...
 
     @property
+    def has_ham(self) -> bool: ...
+
+    @property
     def may_block(self) -> bool: ...
 
 
@@ -37,11 +40,12 @@ class PolicyInput(Struct, frozen=True):
     relayed: bool = False  # from loopback or a trusted relay, where a refusal would become a bounce
     read_in_full: bool = True  # False if the filter was too busy, or failed
     origin: Origin | None = None  # None: no rule applies
+    has_witness: bool = False  # something besides its words speaks against it
 
 
-def _verdict_for(probability: float, thresholds: Thresholds, info: ModelState, gtube: bool) -> Verdict:
-    """The model's verdict. The starter model knows too little to say more than `unsure`."""
-    if gtube or (probability >= thresholds.spam and not info.is_starter):
+def _verdict_for(probability: float, thresholds: Thresholds, info: ModelState, facts: PolicyInput) -> Verdict:
+    """The model's verdict. Until it has seen the site's ham, words alone give `unsure` at most."""
+    if facts.gtube or (probability >= thresholds.spam and (info.has_ham or facts.has_witness)):
         return "spam"
     return "unsure" if probability >= thresholds.unsure else "ham"
 
@@ -94,11 +98,11 @@ def _by_model(
     probability: float, steady: float | None, facts: PolicyInput, config: Config, info: ModelState
 ) -> Decision:
     thresholds = config.thresholds
-    verdict = _verdict_for(probability, thresholds, info, facts.gtube)
+    verdict = _verdict_for(probability, thresholds, info, facts)
     reason = "gtube" if facts.gtube else "starter-model" if info.is_starter else "score"
     action = _action_for(verdict, probability, config)
     if action != "accept" and steady is not None:
-        steady_verdict = _verdict_for(steady, thresholds, info, facts.gtube)
+        steady_verdict = _verdict_for(steady, thresholds, info, facts)
         action = min(action, _action_for(steady_verdict, steady, config), key=ACTIONS.index)
     if action != "accept" and not info.may_block:
         return Decision(verdict, "accept", f"{reason},too-few-samples-to-{action}")

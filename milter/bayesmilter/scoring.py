@@ -11,6 +11,7 @@ from bayesmilter.mail.authentication import AuthResult, trusted_results
 from bayesmilter.mail.message import Message
 from bayesmilter.model.info import ModelInfo
 from bayesmilter.model.model import Model, Score
+from bayesmilter.model.network import has_witness
 from bayesmilter.model.prior import LiveShare, share_for, site_share
 from bayesmilter.model.trust import add_trust
 from bayesmilter.network.authentication import (
@@ -82,6 +83,8 @@ def score_evidence(
         live_share.observe(score.with_prior(share).probability)
         score = score.with_prior(share_for(config.prior, model.info, facts.recipients, live=share))
     probability, steady_probability = (1.0, 1.0) if facts.gtube else (score.probability, steady.probability)
+    if has_witness(evidence.results):
+        facts = replace(facts, has_witness=True)
     decision = decide(probability, facts, config, model.info, steady_probability)
     return Judgement(decision, probability, score, model.info, facts.gtube, evidence.results)
 

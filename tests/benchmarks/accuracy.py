@@ -1,7 +1,7 @@
 """Print every accuracy figure beside its target, as a Markdown table. Needs root and bogofilter.
 
 CORPORA has a folder for each corpus, with an `index` of `spam|ham PATH` lines in arrival order:
-spamassassin, enron1, enron2, enron3, ccert, lingspam (in its ten folders), pu1 and recent-spam.
+spamassassin, enron1, enron2, enron3, ccert, lingspam (in its ten folders), pu1 and lists.
 The resolver answers nothing, since the hosts in old mail are long gone.
 """
 
@@ -55,10 +55,15 @@ PADDINGS = {
 
 def online(corpora):
     """`evaluate` on seven corpora: each message is scored and then learned"""
-    results = {name: evaluated(corpora / name) for name in BEST_PEERS}
+    results = {name: evaluated(corpora / name, "--no-background") for name in BEST_PEERS}
     for name, (best, peer) in BEST_PEERS.items():
         detail = f"the target is {peer}'s"
+        if name != "spamassassin":  # which the background holds
+            detail += f"; with the background {100 * evaluated(corpora / name).ranking_error():.3f}"
         yield row(f"(1-ROCA)%, {name}", 100 * results[name].ranking_error(), "{:.3f}", under(best), detail)
+    ours, theirs = evaluated(corpora / "lists", "--no-background"), online_bogofilter(corpora / "lists")
+    detail = f"bogofilter {100 * theirs.ranking_error():.3f}"
+    yield row("(1-ROCA)%, lists", 100 * ours.ranking_error(), "{:.3f}", None, detail)
     each = results.values()
     mean = 100 * geometric_mean(r.ranking_error() for r in each)
     peers = f"best peers {geometric_mean(best for best, _ in BEST_PEERS.values()):.3f}"
@@ -149,21 +154,6 @@ def mistakes(corpora):
     yield compared("Then on mistakes only", *results)
 
 
-def recent(corpora):
-    """spam of 2023 to 2025, against the mail of 2002. There is no recent ham to set beside it"""
-    old, spam = (read_mail(corpora / name / "index") for name in ("spamassassin", "recent-spam"))
-    older, newer = split_at(spam, 0.5)
-    for situation, split in (
-        ("spamassassin", (old, spam)),
-        ("that and its first half", (old + older, newer)),
-    ):
-        [ours], [theirs] = (tried(kind, [split]) for kind in FILTERS)
-        for threshold in (0.5, JUNK):
-            measure = f"recent-spam caught at {threshold}, trained on {situation}"
-            detail = f"bogofilter {theirs.caught(threshold) / theirs.spam:.1%}"
-            yield row(measure, ours.caught(threshold) / ours.spam, "{:.1%}", None, detail)
-
-
 def streams(corpora, older_share=0.5):
     return [split_at(read_mail(corpora / name / "index"), older_share) for name in STREAMS]
 
@@ -201,6 +191,15 @@ def tried(kind, splits):
         with trained(kind, older) as learner:
             results.append(scored(newer, learner.probabilities(newer)))
     return results
+
+
+def online_bogofilter(corpus):
+    mail, probabilities = read_mail(corpus / "index"), [0.5]
+    with trained(Bogofilter, mail[:1]) as learner:
+        for each in mail[1:]:
+            probabilities += learner.probabilities([each])
+            learner.train([each])
+    return scored(mail, probabilities)
 
 
 def corrected(kind, older, newer):
@@ -248,7 +247,7 @@ def compared(situation, ours, theirs):
 
 SECTIONS = {
     run.__name__.partition("_")[0]: run
-    for run in (online, folds, served, postfix, padded, lopsided, sorted_folders, mistakes, recent)
+    for run in (online, folds, served, postfix, padded, lopsided, sorted_folders, mistakes)
 }
 
 

@@ -16,6 +16,7 @@ from bayesmilter.cli.sources import MailInput
 from bayesmilter.config.settings import Config
 from bayesmilter.feedback.self_training import is_confident
 from bayesmilter.mailboxes.index import read_index
+from bayesmilter.model.background import load_background
 from bayesmilter.training.build import Sample, build_model
 
 CONFIG = Config()
@@ -24,7 +25,7 @@ MESSAGES_PER_BUILD = 500
 
 
 def build(samples):
-    return build_model(lambda: (samples[identity] for identity in sorted(samples)))
+    return build_model(lambda: (samples[identity] for identity in sorted(samples)), load_background())
 
 
 def judge_stream(first, rest, *, users_correct, self_training):

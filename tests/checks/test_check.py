@@ -44,7 +44,7 @@ def test_a_good_set_up_has_nothing_to_report(make_trained_service, make_postfix,
 def test_a_new_machine_gets_warnings_and_lines_and_is_not_changed(make_service):
     service = make_service()
 
-    assert "train" in finding(service, "warning", "50 more ham")
+    assert "train" in finding(service, "warning", "train some of your ham")
     assert "systemctl start" in finding(service, "warning", "not running")
     assert not service.state_dir.exists()
 

@@ -143,7 +143,7 @@ def test_a_handful_of_mail_gets_a_report_and_no_advice(site, tmp_path, messages)
     )
     assert len(rows) == len(messages) and done.stderr == "" and "nan" not in done.stdout
     assert len(re.findall(r"^  (unsure|spam|reject) +none", done.stdout, re.M)) == 3
-    assert "starter model" in Page(tmp_path / "r").text
+    assert "the background" in Page(tmp_path / "r").text
 
 
 @pytest.mark.parametrize(

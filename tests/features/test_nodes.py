@@ -46,7 +46,7 @@ def test_every_node_has_its_evidence():
 def test_what_training_sets_hold_does_not_drift():
     """The identity must never change. The evidence may, with a new EXTRACTOR_VERSION and starter model."""
     assert message_of(DELIVERED).identity.hex() == "a9b0eec121088363f5fced7e6d7310b1"
-    assert sha256(evidence_of(DELIVERED).features.tobytes()).hexdigest()[:16] == "1d91ce120df0a817"
+    assert sha256(evidence_of(DELIVERED).features.tobytes()).hexdigest()[:16] == "a26677f9b418852d"
 
 
 @pytest.mark.parametrize(
@@ -124,3 +124,8 @@ def test_attachment_types(name, answer):
 def test_a_preheader_is_not_much_hidden_text():
     assert "much hidden text: no" in labels_of(html("<p hidden>This week's news</p>Hello"))
     assert "much hidden text: yes" in labels_of(html(f"<p hidden>{'word ' * 100}</p>Hello"))
+
+
+def test_a_subjects_first_word_is_the_subjects():
+    labels = labels_of("From: a@example.net\nSubject: Re: hours\n\nHello.")
+    assert ("subject: re" in labels, "sender: re" in labels) == (True, False)

@@ -48,20 +48,18 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, model, damage, error, wo
         load_serving(tmp_path)
 
 
-def test_the_starter_serves_until_both_classes_have_fifty(tmp_path, samples):
-    few = [sample for sample in samples if not sample.spam] + [sample for sample in samples if sample.spam][
-        :49
-    ]
-    write_model(encode_model(build_model(lambda: few)), model_path(tmp_path))
-    assert load_serving(tmp_path).info == serving_info(tmp_path) == ModelInfo("starter", 300, 49)
-    assert "0 more ham and 1 more spam" in serving_info(tmp_path).shortfall
+def test_the_starter_serves_until_the_first_sample(tmp_path, samples):
+    for count in (0, 1):
+        write_model(encode_model(build_model(samples[:count].copy, None)), model_path(tmp_path))
+        assert load_serving(tmp_path).info == serving_info(tmp_path)
+        assert serving_info(tmp_path).is_starter == (not count)
 
 
 def test_the_shipped_starter_is_small_and_matches_the_extractor():
     pitch = "Make money fast! Click here for your FREE offer, 100% guaranteed. To be removed, reply today."
     note = "I think the patch that you posted fixes the bug, but it doesn't build on my machine. Any ideas?"
     starter = load_starter()
-    assert STARTER_PATH.stat().st_size < 3_000_000
+    assert STARTER_PATH.stat().st_size < 4_000_000
     assert starter.score(evidence_of(simple(pitch, subject="Free money!"))).probability > 0.9
     assert starter.score(evidence_of(simple(note, subject="Re: the patch"))).probability < 0.1
 

@@ -61,7 +61,7 @@ def fitted(ham_centre, spam_centre, spam_share=0.5, count=40_000):
     spam = chance.random(count) < spam_share
     columns = np.zeros((count, stage1.COLUMNS))
     columns[:, [0, stage1.KEYWORDS]] = chance.normal(np.where(spam[:, None], spam_centre, ham_centre))
-    return fit_stage2(columns, spam, np.ones(count))
+    return fit_stage2(columns, spam, np.ones(count), 0.0)
 
 
 @pytest.mark.parametrize("spam_share", [0.5, 0.05])

@@ -16,20 +16,20 @@ def mistakes(model, samples):
 
 def test_a_build_learns_and_is_repeatable(model, samples, unseen):
     assert (model.info.ham, model.info.spam, mistakes(model, unseen)) == (300, 300, 0)
-    assert build_model(lambda: samples).info == model.info
-    assert build_model(lambda: samples[1:]).info.id != model.info.id
+    assert build_model(lambda: samples, None).info == model.info
+    assert build_model(lambda: samples[1:], None).info.id != model.info.id
 
 
 @pytest.mark.parametrize("count", [0, 1, 3])
 def test_a_build_from_next_to_nothing_still_scores(samples, count):
-    assert 0 < build_model(lambda: samples[:count]).score(samples[5].evidence).probability < 1
+    assert 0 < build_model(lambda: samples[:count], None).score(samples[5].evidence).probability < 1
 
 
 def test_wrong_bulk_labels_are_doubted_and_corrections_are_not(samples):
     def wrongly_learned(correction):
         flipped = [Sample(s.evidence, not s.spam, correction) for s in samples[::20]]
         noisy = [flipped[n // 20] if n % 20 == 0 else sample for n, sample in enumerate(samples)]
-        return len(flipped) - mistakes(build_model(lambda: noisy), flipped)
+        return len(flipped) - mistakes(build_model(lambda: noisy, None), flipped)
 
     assert wrongly_learned(correction=False) <= 2
     assert wrongly_learned(correction=True) >= 20
@@ -41,7 +41,7 @@ def test_a_field_that_only_one_class_has_does_not_read_as_that_class():
     ]
     delivered = [Sample(evidence_of(spam(n)), True) for n in range(100)]
     mixed = [sample for pair in zip(exported, delivered, strict=True) for sample in pair]
-    _, _, ip, pairing, *_ = build_model(lambda: mixed).score(evidence_of(spam(500))).nodes
+    _, _, ip, pairing, *_ = build_model(lambda: mixed, None).score(evidence_of(spam(500))).nodes
     assert abs(ip) + abs(pairing) < 0.2
 
 
@@ -54,12 +54,12 @@ def test_a_quick_correction_catches_the_next_one_and_spares_the_rest(model, unse
 
 
 def test_online_scores_come_before_learning(samples):
-    scores = online_scores(samples, Prior(0.5))
+    scores = online_scores(samples, Prior(0.5), None)
     assert scores[0].probability == 0.5
     assert (
         np.mean([(s.probability > 0.5) == each.spam for s, each in zip(scores, samples, strict=True)]) > 0.95
     )
-    assert {s.probability for s in online_scores(samples[:5], Prior(0.5), range(5))} == {0.5}
+    assert {s.probability for s in online_scores(samples[:5], Prior(0.5), None, range(5))} == {0.5}
 
 
 def words(choices, count):
@@ -109,7 +109,7 @@ def test_evaluation_discounts_a_wrong_label_as_a_build_does(samples, monkeypatch
     wrong = [Sample(each.evidence, each.spam != (place % 15 == 0)) for place, each in enumerate(samples)]
 
     def margin():
-        scores = online_scores(wrong, Prior())
+        scores = online_scores(wrong, Prior(), None)
         return sum(
             score.log_odds * (1 if each.spam else -1) < 0 for score, each in zip(scores, samples, strict=True)
         ), scores

@@ -44,7 +44,7 @@ def test_a_slow_build_does_not_take_back_a_correction_made_meanwhile(database, c
     before = log_odds(config, correction(900))
     build = publishing.build_model
 
-    def slow_build(samples):
+    def slow_build(samples, background):
         with open_training_set(config) as other:
             assert publish_model(other, config, wait=False) is None
             teach(other, config.site, [correction(900)], "")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from bayesmilter.checks.result import CheckResult, failure, ok, warning
 from bayesmilter.config.settings import Config
-from bayesmilter.model.info import ModelError, model_path, serving_info
+from bayesmilter.model.info import ModelError, model_path, narrow_ham_advice, serving_info
 from bayesmilter.store.connection import connect
 from bayesmilter.store.database import StoreDamagedError, StoreError
 from bayesmilter.store.integrity import verify
@@ -102,6 +102,8 @@ def _check_model(folder: Path) -> Iterator[CheckResult]:
         yield warning(f"too few samples; {info.shortfall}", "bayesmilter train --ham FOLDER --spam FOLDER")
     if info.is_starter:
         return
+    if advice := narrow_ham_advice(folder):
+        yield warning(advice, "bayesmilter train --ham FOLDER")
     days = int((time.time() - model_path(folder).stat().st_mtime) / DAY)
     if days >= OLD_MODEL_DAYS:
         yield warning(

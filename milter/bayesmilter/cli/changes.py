@@ -2,7 +2,7 @@
 
 from bayesmilter.cli.output import warn
 from bayesmilter.config.settings import Config
-from bayesmilter.model.info import model_path, serving_info
+from bayesmilter.model.info import model_path, narrow_ham_advice, serving_info
 from bayesmilter.store.database import Database
 from bayesmilter.store.integrity import REMOVE_DAMAGED
 from bayesmilter.store.publication import local_model_id, read_publication
@@ -29,8 +29,8 @@ def write_new_model(database: Database, config: Config, *, rebuild: bool = False
     if publication and publication.refusal:
         warn(publication.refusal)
         return 1
-    if info.shortfall:
-        warn(info.shortfall)
+    for advice in filter(None, (info.shortfall, narrow_ham_advice(config.state_dir))):
+        warn(advice)
     if publication and publication.damaged:
         warn(f"the model lacks {counted(publication.damaged, 'damaged sample')}; {REMOVE_DAMAGED}")
         return 1

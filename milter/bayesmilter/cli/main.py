@@ -32,7 +32,7 @@ COMMANDS = {
     "migrate": "move this host's SQLite data to the PostgreSQL in the config",
     "score": "print each message's probability of being spam",
     "evaluate": "measure the filter on labelled mail, and suggest thresholds",
-    "starter": "build a starter model from a labelled corpus",
+    "starter": "build the background and starter model from labelled corpora",
 }
 
 HELP_WIDTH = 80  # asking the terminal would import shutil, and with it three compressors

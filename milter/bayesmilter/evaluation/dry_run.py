@@ -29,7 +29,9 @@ class Report(Struct):
     messages: int = 0
     first: float | None = None
     last: float | None = None
-    by_starter: int = 0  # not counted under the thresholds, since the starter model junks nothing
+    by_starter: int = (
+        0  # not counted under the thresholds, since the starter model junks nothing for its words
+    )
     verdicts: dict[str, Count] = {}
     actions: dict[str, Count] = {}
     thresholds: dict[float, Count] = {}  # the mail at or above each

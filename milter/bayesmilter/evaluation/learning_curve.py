@@ -5,10 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from msgspec import Struct
 
-from bayesmilter.config.settings import Prior
 from bayesmilter.evaluation.cases import Case
 from bayesmilter.evaluation.measures import Scored
-from bayesmilter.evaluation.trials import dealt, judge, model_of, scored
+from bayesmilter.evaluation.trials import Setup, dealt, judge, model_of, scored
 from bayesmilter.model.likelihoods import Floats, log_odds_of
 from bayesmilter.model.prior import site_share
 from bayesmilter.model.stage1 import components
@@ -34,7 +33,7 @@ class LearningCurve(Struct, frozen=True):
     plane: Plane
 
 
-def learning_curve(cases: Sequence[Case], prior: Prior) -> LearningCurve | None:
+def learning_curve(cases: Sequence[Case], setup: Setup) -> LearningCurve | None:
     """None if a class has too few messages to hold some out."""
     counted = [case for case in cases if case.counts]
     spam = sum(case.message.spam for case in counted)
@@ -45,10 +44,10 @@ def learning_curve(cases: Sequence[Case], prior: Prior) -> LearningCurve | None:
     pool = sorted((case for fold in others for case in fold), key=lambda case: case.message.identity)
     results = {}
     for size in sorted({round(n) for n in np.geomspace(min(SMALLEST_SIZE, len(pool)), len(pool), SIZES)}):
-        model = model_of(pool[:size])
-        results[size] = scored(judge(model, held_out, prior))
+        model = model_of(pool[:size], setup)
+        results[size] = scored(judge(model, held_out, setup))
     points = np.array([components(model.columns(case.message.evidence)) for case in held_out])
     is_spam = np.array([case.message.spam for case in held_out])
-    prior_log_odds = log_odds_of(site_share(prior, model.info))
+    prior_log_odds = log_odds_of(site_share(setup.prior, model.info))
     plane = Plane(points[~is_spam], points[is_spam], model.parameters.stage2, prior_log_odds)
     return LearningCurve(results, plane)

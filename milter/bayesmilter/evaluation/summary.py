@@ -3,6 +3,7 @@
 Every cell is printable text, whatever the mail held.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from math import isinf, isnan
 
@@ -20,7 +21,8 @@ from bayesmilter.evaluation.measures import (
     upper_bound,
 )
 from bayesmilter.evaluation.trials import Judged, Trial, scored
-from bayesmilter.model.info import MIN_SAMPLES
+from bayesmilter.model.coverage import Coverage
+from bayesmilter.model.kinds import kind_of
 from bayesmilter.text import MAX_NAME_LENGTH, printable
 from bayesmilter.training.dates import date_mismatch
 
@@ -79,8 +81,12 @@ def _notes(cases: Sequence[Case]) -> list[str]:
     notes = []
     if mismatch := date_mismatch(ham, spam):
         notes.append(f"{mismatch} Age alone can tell them apart, so these figures may be far off.")
-    if min(len(ham), len(spam)) < MIN_SAMPLES:
-        notes.append(f"With under {MIN_SAMPLES} of a class, the milter would still use the starter model.")
+    kinds = Counter[str](), Counter[str]()
+    for case in cases:
+        if case.counts:
+            kinds[case.message.spam][kind_of(case.message.evidence.features)] += 1
+    if advice := Coverage(*kinds).advice():
+        notes.append(f"{advice[0].upper()}{advice[1:]}. These figures say nothing of such mail.")
     if uncounted := len(cases) - len(ham) - len(spam):
         notes.append(f"Repeats, empty files and GTUBE tests are neither learned nor counted: {uncounted:,}.")
     if both := given_as_both(cases):

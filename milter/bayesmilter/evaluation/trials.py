@@ -12,6 +12,7 @@ from bayesmilter.config.settings import Prior
 from bayesmilter.errors import UserError
 from bayesmilter.evaluation.cases import Case
 from bayesmilter.evaluation.measures import Scored
+from bayesmilter.model.background import Background
 from bayesmilter.model.model import Model, Score
 from bayesmilter.model.prior import site_share
 from bayesmilter.training.build import build_model, online_scores
@@ -21,41 +22,47 @@ MAX_FOLDS = 100
 Judged = list[tuple[Case, Score]]
 
 
+class Setup(Struct, frozen=True):
+    prior: Prior
+    background: Background | None
+
+
 class Trial(Struct, frozen=True):
     method: str
     judged: Judged
 
 
-def in_arrival_order(cases: Sequence[Case], prior: Prior) -> Trial:
+def in_arrival_order(cases: Sequence[Case], setup: Setup) -> Trial:
     unlearned = {place for place, case in enumerate(cases) if not case.counts}
-    scores = online_scores([case.sample for case in cases], prior, unlearned)
-    method = "Each message was scored and then learned, in arrival order, from an empty model."
+    scores = online_scores([case.sample for case in cases], setup.prior, setup.background, unlearned)
+    start = "the background" if setup.background else "an empty model"
+    method = f"Each message was scored and then learned, in arrival order, from {start}."
     return Trial(method, list(zip(cases, scores, strict=True)))
 
 
-def older_to_newer(cases: Sequence[Case], prior: Prior, newest_percent: int) -> Trial:
+def older_to_newer(cases: Sequence[Case], setup: Setup, newest_percent: int) -> Trial:
     cut = len(cases) - ceil(len(cases) * newest_percent / 100)
-    model = _model_of_both(cases[:cut], f"the oldest {100 - newest_percent}% of the mail")
+    model = _model_of_both(cases[:cut], setup, f"the oldest {100 - newest_percent}% of the mail")
     method = (
         f"A model of the older mail ({model.info.ham:,} ham and {model.info.spam:,} spam) "
         f"scored the newest {newest_percent}%."
     )
-    return Trial(method, judge(model, cases[cut:], prior))
+    return Trial(method, judge(model, cases[cut:], setup))
 
 
-def in_folds(cases: Sequence[Case], prior: Prior, count: int) -> Trial:
+def in_folds(cases: Sequence[Case], setup: Setup, count: int) -> Trial:
     method = f"The mail was dealt into {count} folds, and each was scored by a model of the others."
-    return Trial(method, _cross_validate(dealt(cases, count), prior))
+    return Trial(method, _cross_validate(dealt(cases, count), setup))
 
 
-def in_folder_folds(cases: Sequence[Case], prior: Prior) -> Trial:
+def in_folder_folds(cases: Sequence[Case], setup: Setup) -> Trial:
     folders = defaultdict(list)
     for case in cases:
         folders[os.path.dirname(case.message.name)].append(case)
     if not 2 <= len(folders) <= MAX_FOLDS:
         raise UserError(f"the mail must be in 2 to {MAX_FOLDS} folders to be folds, not in {len(folders)}")
     method = f"Each of {len(folders)} folders was scored by a model of the others."
-    return Trial(method, _cross_validate(list(folders.values()), prior))
+    return Trial(method, _cross_validate(list(folders.values()), setup))
 
 
 def dealt(cases: Sequence[Case], count: int) -> list[list[Case]]:
@@ -68,14 +75,14 @@ def dealt(cases: Sequence[Case], count: int) -> list[list[Case]]:
     return folds
 
 
-def model_of(cases: Iterable[Case]) -> Model:
+def model_of(cases: Iterable[Case], setup: Setup) -> Model:
     """The model that `train` would write."""
     ordered = sorted((case for case in cases if case.counts), key=lambda case: case.message.identity)
-    return build_model(lambda: (case.sample for case in ordered))
+    return build_model(lambda: (case.sample for case in ordered), setup.background)
 
 
-def judge(model: Model, cases: Iterable[Case], prior: Prior) -> Judged:
-    share = site_share(prior, model.info)
+def judge(model: Model, cases: Iterable[Case], setup: Setup) -> Judged:
+    share = site_share(setup.prior, model.info)
     return [(case, model.score(case.message.evidence, share)) for case in cases]
 
 
@@ -86,16 +93,16 @@ def scored(judged: Judged) -> Scored:
     return Scored(is_spam.astype(bool), probability, log_odds)
 
 
-def _cross_validate(folds: list[list[Case]], prior: Prior) -> Judged:
+def _cross_validate(folds: list[list[Case]], setup: Setup) -> Judged:
     judged = []
     for fold in filter(None, folds):
         others = [case for other in folds if other is not fold for case in other]
-        judged += judge(_model_of_both(others, "the mail outside one of the folds"), fold, prior)
+        judged += judge(_model_of_both(others, setup, "the mail outside one of the folds"), fold, setup)
     return judged
 
 
-def _model_of_both(cases: Sequence[Case], what: str) -> Model:
-    model = model_of(cases)
+def _model_of_both(cases: Sequence[Case], setup: Setup, what: str) -> Model:
+    model = model_of(cases, setup)
     if not (model.info.ham and model.info.spam):
         raise UserError(
             f"{what} has no {'spam' if model.info.ham else 'ham'} to learn from: "

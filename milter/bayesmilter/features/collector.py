@@ -47,7 +47,8 @@ class FeatureCollector:
             return
         start, shift = field.start, field.hash_shift
         for part, mark in enumerate(marks):
-            self._offsets.append(self._length + len(text) * part // len(marks))
+            # The boundary before the text goes with it, since it makes a pair with the first word.
+            self._offsets.append(self._length + (len(text) * part // len(marks) if part else -len(BOUNDARY)))
             self._places.append((shift, start | mark))
         self._pieces.append(text)
         self._length += len(text) + len(BOUNDARY)

@@ -23,11 +23,23 @@ _BRANDS = """adobe airbnb alibaba amazon americanexpress apple bankofamerica bar
 FREE_MAIL = frozenset(
     """126.com 163.com aol.com att.net comcast.net daum.net fastmail.com foxmail.com free.fr gmail.com gmx.com
     gmx.de gmx.net googlemail.com hotmail.co.uk hotmail.com hotmail.de hotmail.fr icloud.com inbox.ru
-    laposte.net
-    libero.it live.com live.fr mail.com mail.ru me.com msn.com naver.com orange.fr outlook.com outlook.de
-    outlook.fr pm.me proton.me protonmail.com qq.com rambler.ru rediffmail.com seznam.cz sina.com t-online.de
-    tuta.io tutanota.com web.de wp.pl yahoo.co.jp yahoo.co.uk yahoo.com yahoo.de yahoo.fr yandex.com yandex.ru
-    ymail.com zoho.com""".split()
+    laposte.net libero.it live.com live.fr mail.com mail.ru me.com msn.com naver.com orange.fr outlook.com
+    outlook.de outlook.fr pm.me proton.me protonmail.com qq.com rambler.ru rediffmail.com seznam.cz sina.com
+    t-online.de tuta.io tutanota.com web.de wp.pl yahoo.co.jp yahoo.co.uk yahoo.com yahoo.de yahoo.fr
+    yandex.com yandex.ru ymail.com zoho.com""".split()
+)
+SHORTENERS = frozenset(
+    """bit.do bit.ly buff.ly clck.ru cutt.ly goo.gl is.gd ow.ly rb.gy rebrand.ly s.id shorturl.at t.co t.ly
+    tiny.cc tinyurl.com u.to urlz.fr v.gd""".split()
+)
+# Where anyone can put a page under the host's good name.
+FREE_HOSTS = tuple(
+    f".{each}"
+    for each in """000webhostapp.com appspot.com azurewebsites.net blogspot.com cloudflare-ipfs.com
+    cloudfunctions.net duckdns.org dweb.link firebaseapp.com firebasestorage.googleapis.com glitch.me
+    godaddysites.com herokuapp.com ipfs.io netlify.app ngrok.io onrender.com page.link pages.dev r2.dev
+    repl.co run.app script.google.com sites.google.com storage.googleapis.com telegra.ph vercel.app web.app
+    web.core.windows.net webflow.io weebly.com wixsite.com workers.dev""".split()
 )
 _PROGRAMS = tuple(
     f".{each}"

@@ -2,7 +2,7 @@
 
 from bayesmilter.features import layout
 from bayesmilter.features.collector import FeatureCollector
-from bayesmilter.features.deception import is_look_alike, shows_other_domain
+from bayesmilter.features.deception import FREE_HOSTS, SHORTENERS, is_look_alike, shows_other_domain
 from bayesmilter.mail.disguises import undisguised
 from bayesmilter.mail.domains import registered_domain
 from bayesmilter.mail.links import Link
@@ -25,6 +25,8 @@ def read_links(links: list[Link], collector: FeatureCollector) -> None:
     collector.attribute(layout.LOOK_ALIKE_LINK, any(map(is_look_alike, hosts)))
     collector.attribute(layout.PUNYCODE_LINK, any("xn--" in host for host in hosts))
     collector.attribute(layout.DISGUISED_LINK, any(link.is_disguised for link in links))
+    collector.attribute(layout.SHORTENED_LINK, not SHORTENERS.isdisjoint(hosts))
+    collector.attribute(layout.FREE_HOST_LINK, any(f".{host}".endswith(FREE_HOSTS) for host in hosts))
     collector.attribute(layout.REDIRECTED_LINK, any(link.is_carried for link in first_links.values()))
 
 

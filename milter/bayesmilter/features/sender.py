@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from bayesmilter.features import layout
 from bayesmilter.features.collector import FeatureCollector
-from bayesmilter.features.deception import is_look_alike, shows_other_domain
+from bayesmilter.features.deception import FREE_MAIL, is_look_alike, shows_other_domain
 from bayesmilter.mail.addresses import display_name, first_address
 from bayesmilter.mail.authentication import trusted_results
 from bayesmilter.mail.charsets import MAX_DECODED_HEADER
@@ -27,6 +27,7 @@ def read_sender(message: Message, site: Site, collector: FeatureCollector) -> No
         collector.name(layout.SENDER, f"envelope domain {envelope_organisation}")
         if author:
             collector.attribute(layout.FOREIGN_ENVELOPE, envelope_organisation != organisation)
+    collector.attribute(layout.NO_FROM, not author)
     if "from" not in fields:
         return
     name, disguised = name_of(message)
@@ -41,6 +42,9 @@ def read_sender(message: Message, site: Site, collector: FeatureCollector) -> No
             collector.attribute(foreign, bool(address) and organisation_of(address) != organisation)
             if address:
                 collector.name(layout.SENDER, f"{header} {address}")
+            if address and header == "reply-to":
+                is_free = organisation_of(address) in FREE_MAIL and organisation not in FREE_MAIL
+                collector.attribute(layout.FREE_MAIL_REPLY_TO, is_free)
     if results := {(found.method, found.result) for found in trusted_results(message, site)}:
         collector.attribute(layout.SPF_PASSED, ("spf", "pass") in results)
         collector.attribute(layout.DKIM_PASSED, ("dkim", "pass") in results)

@@ -10,13 +10,14 @@ from scipy.ndimage import gaussian_filter
 
 from bayesmilter.model.likelihoods import Floats, probabilities_of
 from bayesmilter.model.stage1 import components
-from bayesmilter.model.stage2 import GRID_RADIUS, GRID_SIZE, UNFITTED, Stage2
+from bayesmilter.model.stage2 import GRID_RADIUS, GRID_SIZE, Stage2
 
 BANDWIDTH = 2.0
 IMAGINED_SAMPLES = 2.0  # under each kernel, agreeing with stage 1
 MIN_SLOPE = 0.1
 # The scale to expect grows with the smaller class, since a few samples are easy to separate by chance.
-FEW_SAMPLES_SCALE, MANY_SAMPLES_SCALE = 1.3, 2.4
+# Each is the envelope's scale, the content's and the offset.
+_FEW, _MANY, _WITH_BACKGROUND = np.array([[1.3, 1.3, 0.0], [2.4, 2.4, 0.0], [2.4, 2.4, 0.3]])
 HALFWAY_SAMPLES = 130
 MIN_CLASS_SIZE = 5
 MIN_SCALE = 0.05
@@ -26,17 +27,19 @@ _NEWTON_STEPS = 12
 _AXIS = np.arange(-GRID_RADIUS, GRID_RADIUS + 1.0)
 
 
-def fit_stage2(columns: Floats, spam: NDArray[np.bool_], weights: Floats) -> Stage2:
+def fit_stage2(columns: Floats, spam: NDArray[np.bool_], weights: Floats, background_weight: float) -> Stage2:
     """`columns` are stage 1's scores of each sample from before it was learned."""
     # Early scores say little about the finished model, and nothing while it knew only one class.
     smaller_class = np.minimum(spam.cumsum(), (~spam).cumsum())
     weights = weights * (smaller_class > MIN_CLASS_SIZE) * np.sqrt(np.linspace(0, 1, len(spam)))
     spam_total, ham_total = weights[spam].sum(), weights[~spam].sum()
+    first = _FEW + background_weight * (_WITH_BACKGROUND - _FEW)
     if min(spam_total, ham_total) < MIN_CLASS_SIZE:
-        return UNFITTED
+        envelope_scale, content_scale, offset = first.tolist()
+        return Stage2(envelope_scale, content_scale, offset, [])
     sample_odds = np.log(spam_total / ham_total)
     points = np.column_stack(components(list(columns.T)))
-    envelope_scale, content_scale, offset = _fit_scales(points, spam, weights, sample_odds)
+    envelope_scale, content_scale, offset = _fit_scales(points, spam, weights, sample_odds, first)
     points = points * (envelope_scale, content_scale) + (0, offset)
 
     expected = probabilities_of(points.sum(axis=1) + sample_odds)
@@ -47,12 +50,13 @@ def fit_stage2(columns: Floats, spam: NDArray[np.bool_], weights: Floats) -> Sta
     return Stage2(float(envelope_scale), float(content_scale), float(offset), table.round(4).tolist())
 
 
-def _fit_scales(points: Floats, spam: NDArray[np.bool_], weights: Floats, sample_odds: float) -> Floats:
+def _fit_scales(
+    points: Floats, spam: NDArray[np.bool_], weights: Floats, sample_odds: float, first: Floats
+) -> Floats:
     """The scales and offset under which the labels are likeliest, by damped Newton steps."""
     inputs = np.column_stack((points, np.ones(len(points))))
     maturity = 1 - 1 / (1 + (min(spam.sum(), (~spam).sum()) / HALFWAY_SAMPLES) ** 2)
-    expected = FEW_SAMPLES_SCALE + maturity * (MANY_SAMPLES_SCALE - FEW_SAMPLES_SCALE)
-    start = np.array([expected, expected, 0.0])
+    start = first + maturity * (_MANY - first)
     fitted: Floats = start / 2
     for _ in range(_NEWTON_STEPS):
         chances = probabilities_of(inputs @ fitted + sample_odds)

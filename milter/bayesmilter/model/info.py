@@ -13,11 +13,11 @@ from xxhash import xxh3_64
 
 from bayesmilter.errors import UserError
 from bayesmilter.files import as_owner, replacing
+from bayesmilter.model.coverage import Coverage
 
 FORMAT_VERSION = 1
 # Raise it when the same samples should give another model. The old one serves until that is built.
-METHOD_VERSION = 2
-MIN_SAMPLES = 50  # of each class, before the site's model takes over from the starter
+METHOD_VERSION = 3
 MIN_HAM_TO_BLOCK = 1000
 STARTER_ID = "starter"
 _MAGIC = b"bayesmilter model"
@@ -35,7 +35,7 @@ class NewerModelError(ModelError):
 
 
 class ModelInfo(msgspec.Struct, frozen=True):
-    """For the starter, `ham` and `spam` are what the site has taught so far."""
+    """`ham` and `spam` count the site's samples alone."""
 
     id: str
     ham: int
@@ -46,27 +46,39 @@ class ModelInfo(msgspec.Struct, frozen=True):
         return self.id == STARTER_ID
 
     @property
+    def has_ham(self) -> bool:
+        return self.ham > 0
+
+    @property
     def may_block(self) -> bool:
-        return not self.is_starter and self.ham >= MIN_HAM_TO_BLOCK
+        return self.ham >= MIN_HAM_TO_BLOCK
 
     @property
     def shortfall(self) -> str:
         if self.is_starter:
-            ham, spam = max(0, MIN_SAMPLES - self.ham), max(0, MIN_SAMPLES - self.spam)
-            return f"the starter model is in use: train {ham} more ham and {spam} more spam to replace it"
+            return (
+                "the starter model is in use, and words alone give `unsure` at most: train some of your ham"
+            )
         if not self.may_block:
             return f"train {MIN_HAM_TO_BLOCK - self.ham} more ham before mail can be held or rejected"
         return ""
 
     def serving(self) -> "ModelInfo":
-        """Itself, or the starter's if it has too few samples."""
-        return self if min(self.ham, self.spam) >= MIN_SAMPLES else ModelInfo(STARTER_ID, self.ham, self.spam)
+        """Itself, or the starter's if it has no samples."""
+        return self if self.ham + self.spam else STARTER
+
+
+STARTER = ModelInfo(STARTER_ID, 0, 0)
 
 
 class Head(msgspec.Struct, frozen=True):
     ham: int
     spam: int
     parameters: msgspec.Raw
+
+
+class _WithCoverage(msgspec.Struct):
+    coverage: Coverage | None = None
 
 
 def model_path(state_dir: Path) -> Path:
@@ -107,7 +119,14 @@ def read_model(state_dir: Path) -> bytes | None:
 
 def serving_info(state_dir: Path) -> ModelInfo:
     stored = _with_model_file(state_dir, lambda file: verify(file, file.name)[0])
-    return (stored or ModelInfo(STARTER_ID, 0, 0)).serving()
+    return (stored or STARTER).serving()
+
+
+def narrow_ham_advice(state_dir: Path) -> str:
+    """What the model's ham lacks, or ""."""
+    parameters = _with_model_file(state_dir, lambda file: verify(file, file.name)[1])
+    coverage = parameters and msgspec.json.decode(parameters, type=_WithCoverage).coverage
+    return coverage.advice() if coverage else ""
 
 
 def _with_model_file(state_dir: Path, read: Callable[[BinaryIO], T]) -> T | None:

@@ -14,6 +14,7 @@ from bayesmilter.features.evidence import Evidence
 from bayesmilter.features.layout import ATTRIBUTE_VALUES, ATTRIBUTES, ATTRIBUTES_BLOCK, BLOCK_SHIFT, FIELDS
 from bayesmilter.model import stage1
 from bayesmilter.model.attributes import attribute_weights
+from bayesmilter.model.background import Background
 from bayesmilter.model.likelihoods import Floats, multinomial_log_ratios, probabilities_of
 from bayesmilter.model.stage1 import CELL_GROUPS, CELLS, SLOT_SHIFT, SLOTS, WEIGHT_UNIT, Weights
 
@@ -58,10 +59,27 @@ class Batch:
 
 
 class Learner:
-    def __init__(self) -> None:
+    def __init__(self, background: Background | None = None) -> None:
         self._counts = np.zeros((SLOTS, 2), np.float32)
         self._totals = np.full((2, CELL_GROUPS.shape[1]), EMPTY_TOTAL)
         self._holders = np.zeros_like(self._totals)
+        self._background, self.background_weight = background, 0.0
+        if background:
+            self.weigh_background(1.0)
+            # So the fields that it lacks come in gradually, with the site's smaller class.
+            self._holders[:, -1] = ENOUGH_HOLDERS
+            self._holders[:, :-1][:, background.totals[0, :-1] > 0] = ENOUGH_HOLDERS
+
+    def weigh_background(self, weight: float) -> None:
+        if self._background and weight != self.background_weight:
+            change, slots = weight - self.background_weight, self._background.slots
+            counts = self._counts.take(slots, axis=0) + np.float32(change) * self._background.counts
+            self._counts[slots] = counts.clip(min=0)
+            self._totals += change * self._background.totals
+            self.background_weight = weight
+
+    def as_background(self, slots: NDArray[np.intp]) -> Background:
+        return Background(slots, self._counts[slots], self._totals - EMPTY_TOTAL)
 
     def scores(self, batch: Batch, left_out: Labels | None = None) -> Floats:
         """Stage 1's columns. `left_out` first takes off each message's own words, learned in full."""

@@ -4,11 +4,14 @@ import msgspec
 
 from bayesmilter.features.evidence import Evidence, Truncation
 from bayesmilter.features.layout import NODES
+from bayesmilter.model.coverage import DOUBTED, FIRST_KNEE, Coverage
 from bayesmilter.model.history import History
 from bayesmilter.model.info import Head, ModelInfo, content_id
+from bayesmilter.model.kinds import kind_of
 from bayesmilter.model.likelihoods import log_odds_of, probability_of
 from bayesmilter.model.network import add_results, floor_of
 from bayesmilter.model.prior import bounded_share
+from bayesmilter.model.signs import weight_of_signs
 from bayesmilter.model.stage1 import KEYWORDS, SLOT_SHIFT, Weights, cells_of, column_scores, components
 from bayesmilter.model.stage2 import Stage2
 from bayesmilter.network.identity import UNSURE
@@ -37,6 +40,9 @@ class Parameters(msgspec.Struct, frozen=True):
 
     stage2: Stage2
     network: list[list[float]] = msgspec.field(name="findings")
+    coverage: Coverage | None = None
+    signs: list[float] = []
+    doubt: float = 0.0
 
     def score(self, columns: list[float], evidence: Evidence, prior: float) -> Score:
         """Finish a score from stage 1's columns."""
@@ -45,9 +51,15 @@ class Parameters(msgspec.Struct, frozen=True):
         floor = floor_of(evidence.results) if evidence.results else 0.0
         if floor > UNSURE:  # a forger copies the sender and the words, so neither speaks for ham
             columns = [max(each, 0.0) for each in columns]
-        adjustment = self.stage2.log_ratio(*components(columns)) - sum(columns)
+        signs = weight_of_signs(evidence.features, self.signs)
+        log_ratio = self.stage2.log_ratio(*components(columns)) + signs
+        if log_ratio > 0:
+            log_ratio -= self.doubt * min(log_ratio, DOUBTED)
+            if log_ratio > FIRST_KNEE and self.coverage:
+                log_ratio = self.coverage.levelled(log_ratio, kind_of(evidence.features))
+        adjustment = log_ratio - sum(columns) - signs
         *nodes, headers = columns
-        nodes[KEYWORDS] += headers + TRUNCATION_WEIGHTS[evidence.truncation]
+        nodes[KEYWORDS] += headers + signs + TRUNCATION_WEIGHTS[evidence.truncation]
         if evidence.results:
             add_results(nodes, evidence.results, self.network)
         prior_log_odds = log_odds_of(prior)

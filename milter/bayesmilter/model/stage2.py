@@ -29,6 +29,3 @@ class Stage2(Struct, frozen=True):
         low = below[column] + x * (below[column + 1] - below[column])
         high = above[column] + x * (above[column + 1] - above[column])
         return envelope + content + low + (y - row) * (high - low)
-
-
-UNFITTED = Stage2(1.2, 1.2, 0.0, [])

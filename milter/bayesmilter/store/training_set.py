@@ -86,4 +86,4 @@ def _has_been_trained(config: Config) -> bool:
         info = serving_info(config.state_dir)
     except ModelError:
         return not config.store
-    return not info.is_starter if config.store else info.ham + info.spam > 0
+    return not info.is_starter

@@ -9,9 +9,13 @@ from msgspec.structs import replace
 
 from bayesmilter.config.settings import Prior
 from bayesmilter.features.evidence import Evidence
-from bayesmilter.features.layout import BLOCK_SHIFT, FIELDS, PAIRING, ROUTE, SENDER
+from bayesmilter.features.layout import BLOCK_SHIFT, FIELDS, PAIRING, ROUTE, SENDER, Field
+from bayesmilter.model import signs
+from bayesmilter.model.background import Background
+from bayesmilter.model.coverage import Coverage
 from bayesmilter.model.history import History, HistoryCounter
 from bayesmilter.model.info import ModelInfo
+from bayesmilter.model.kinds import kind_of
 from bayesmilter.model.label_noise import LabelNoise
 from bayesmilter.model.learner import Batch, Labels, Learner, surprise, teach_rare_words
 from bayesmilter.model.likelihoods import Floats
@@ -36,13 +40,21 @@ class Sample(Struct, frozen=True):
     spam: bool
     correction: bool = False
 
+    def with_only(self, fields: Iterable[Field]) -> "Sample":
+        features = self.evidence.features
+        blocks = [block for each in fields for block in range(each.blocks.start, each.blocks.stop)]
+        kept = features[np.isin(features >> BLOCK_SHIFT, blocks)]
+        return replace(self, evidence=replace(self.evidence, features=kept))
+
 
 class Trainer:
     """The one way from samples to a model. Each is counted first, so that its label can be judged."""
 
-    def __init__(self) -> None:
+    def __init__(self, background: Background | None) -> None:
         self.counts = Counter[bool]()  # of the samples learned, by whether they are spam
-        self.learner = Learner()
+        self.learner = Learner(background)
+        self._kinds = Counter[str](), Counter[str]()
+        self._ham_with_sign = np.zeros(len(signs.RATES), int)
         self.history = HistoryCounter()
         self._known = History()
         self._plain = Learner()
@@ -57,30 +69,40 @@ class Trainer:
         for sample in group:
             if not _is_forgery(sample):
                 self.history.add(sample.evidence.keys, sample.spam)
+                self._kinds[sample.spam][kind_of(sample.evidence.features)] += 1
         group = list(map(self._learnable, group))
-        self._plain.learn(*_batch(group), np.ones(len(group)))
+        self._plain.learn(*batch_of(group), np.ones(len(group)))
         self._first += group[: NOISE_SAMPLES - len(self._first)]
 
     def measure_label_noise(self) -> None:
         self._known = self.history.history()
         groups = (self._first[start : start + MAX_BATCH] for start in range(0, len(self._first), MAX_BATCH))
-        self._noise = LabelNoise(self._plain, map(_batch, groups))
+        self._noise = LabelNoise(self._plain, map(batch_of, groups))
+
+    def weigh_background(self) -> None:
+        """By the samples counted so far."""
+        self.learner.weigh_background(self._coverage().background_weight)
+
+    def _coverage(self) -> Coverage:
+        return Coverage(*(dict(sorted(counts.items())) for counts in self._kinds))
 
     def learn(self, group: list[Sample]) -> Floats:
         """Returns stage 1's scores of the samples from before they were learned."""
         group = list(map(self._learnable, group))
-        batch, spam = _batch(group)
+        batch, spam = batch_of(group)
         scores = self.learner.scores(batch)
         amounts = surprise(scores, spam)
         trust = np.ones(len(group))
         if places := [n for n in np.flatnonzero(amounts > NOTABLE_SURPRISE) if not group[n].correction]:
-            trust[places] = self._noise.trust(*_batch([group[n] for n in places]))
+            trust[places] = self._noise.trust(*batch_of([group[n] for n in places]))
         self.learner.learn(batch, spam, amounts * trust)
         self._columns.append(scores)
         self._labels.append(spam)
         self._trusts.append(trust)
         for sample in group:
             self.counts[sample.spam] += 1
+            if not sample.spam:
+                self._ham_with_sign += signs.signs_in(sample.evidence.features)
             if sample.evidence.results:
                 self._outcomes[sample.spam].update(sample.evidence.results.items())
         return scores
@@ -89,31 +111,32 @@ class Trainer:
         """A forgery must not harm its victim. It teaches its route and, if that is a stranger, its words."""
         if not _is_forgery(sample):
             return sample
-        features = sample.evidence.features
         is_known = not sample.evidence.keys or self._known.has_ham(sample.evidence.keys[:1])
         fields = (ROUTE,) if is_known else [each for each in FIELDS if each not in (SENDER, PAIRING)]
-        blocks = [block for each in fields for block in range(each.blocks.start, each.blocks.stop)]
-        return replace(
-            sample,
-            evidence=replace(sample.evidence, features=features[np.isin(features >> BLOCK_SHIFT, blocks)]),
-        )
+        return sample.with_only(fields)
 
     def parameters(self) -> Parameters:
         from bayesmilter.model.density import fit_stage2  # scipy stays out of processes that only correct
 
-        stage2 = fit_stage2(
-            np.concatenate(self._columns), np.concatenate(self._labels), np.concatenate(self._trusts)
+        columns, labels = np.concatenate(self._columns), np.concatenate(self._labels)
+        weight, coverage = self.learner.background_weight, self._coverage()
+        return Parameters(
+            fit_stage2(columns, labels, np.concatenate(self._trusts), weight),
+            network_weights(*self._outcomes),
+            coverage,
+            signs.sign_weights(self.counts[False], self._ham_with_sign.tolist()) if weight else [],
+            weight * coverage.doubt,
         )
-        return Parameters(stage2, network_weights(*self._outcomes))
 
 
-def build_model(samples: Callable[[], Iterable[Sample]]) -> Model:
+def build_model(samples: Callable[[], Iterable[Sample]], background: Background | None) -> Model:
     """Each call of `samples` streams the same samples in the order of their identities, a fixed shuffle."""
-    trainer = Trainer()
-    for group in _groups(samples()):
+    trainer = Trainer(background)
+    for group in groups_of(samples()):
         trainer.count(group)
     trainer.measure_label_noise()
-    for group in _groups(samples()):
+    trainer.weigh_background()
+    for group in groups_of(samples()):
         trainer.learn(group)
     return Model.of(
         trainer.counts[False],
@@ -124,15 +147,18 @@ def build_model(samples: Callable[[], Iterable[Sample]]) -> Model:
     )
 
 
-def online_scores(samples: Sequence[Sample], prior: Prior, unlearned: Container[int] = ()) -> list[Score]:
-    """Score each sample and then learn it, from an empty model. Those at `unlearned` are only scored."""
-    trainer = Trainer()
+def online_scores(
+    samples: Sequence[Sample], prior: Prior, background: Background | None, unlearned: Container[int] = ()
+) -> list[Score]:
+    """Score each sample and then learn it, from no samples. Those at `unlearned` are only scored."""
+    trainer = Trainer(background)
     parameters = trainer.parameters()
     scores = []
     next_fit = next_measurement = 1.0
     for position, sample in enumerate(samples):
         seen = trainer.counts.total()
         if seen >= next_fit:
+            trainer.weigh_background()
             parameters, next_fit = trainer.parameters(), seen * REFIT_GROWTH
         if seen >= next_measurement:
             trainer.measure_label_noise()
@@ -162,11 +188,11 @@ def _is_forgery(sample: Sample) -> bool:
     return sample.spam and sample.evidence.results.get("claim") == Claim.CONTRADICTED
 
 
-def _batch(group: list[Sample]) -> tuple[Batch, Labels]:
+def batch_of(group: list[Sample]) -> tuple[Batch, Labels]:
     return Batch([sample.evidence for sample in group]), np.array([sample.spam for sample in group], bool)
 
 
-def _groups(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
+def groups_of(samples: Iterable[Sample]) -> Iterator[list[Sample]]:
     group: list[Sample] = []
     for seen, sample in enumerate(samples):
         group.append(sample)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
 from bayesmilter.features.evidence import Evidence
+from bayesmilter.model.background import load_background
 from bayesmilter.model.file import decode_model, encode_model
 from bayesmilter.model.info import METHOD_VERSION, read_model
 from bayesmilter.model.model import Model
@@ -28,6 +29,7 @@ from bayesmilter.training.build import Sample, build_model, corrected
 
 HAM_TRIED = 1000
 MAX_HAM_LOST = 0.1
+FEWEST_TRIED = 50  # so that one odd ham among a few refuses no model
 # Fewer relabelled ham than this are mistakes put right. More may be a wrong folder, or poisoning.
 FEWEST_SUSPECT_RELABELS = 50
 # A quick model is for a few corrections. More than this wait for the exact build.
@@ -86,7 +88,7 @@ def _build(database: Database, config: Config, force: bool) -> None:
     expire(database, limits.max_samples, oldest_date(database, limits.max_age_days))
     with database.reading():
         revision = counter(database, "revision")
-        model = build_model(lambda: _samples(all_samples(database)))
+        model = build_model(lambda: _samples(all_samples(database)), load_background())
         lost = _ham_lost(database, model, config)
         damaged = sum(count_samples(database)) - model.info.ham - model.info.spam
     last = read_publication(database)
@@ -121,13 +123,13 @@ def _samples(rows: Iterable[Row]) -> Iterator[Sample]:
 
 def _ham_lost(database: Database, model: Model, config: Config) -> float:
     """The share of the known ham that `model` would call spam."""
-    if model.info.serving().is_starter:
-        return 0.0
     tried = list(_samples(known_ham(database, HAM_TRIED)))
     if sum(sample.spam for sample in tried) < FEWEST_SUSPECT_RELABELS:
         tried = [sample for sample in tried if not sample.spam]
     threshold = max(config.thresholds.spam, 0.5)  # a lower one is the site's choice, and no model's fault
-    return sum(model.score(sample.evidence).probability >= threshold for sample in tried) / max(len(tried), 1)
+    return sum(model.score(sample.evidence).probability >= threshold for sample in tried) / max(
+        len(tried), FEWEST_TRIED
+    )
 
 
 def _refusal(lost: float) -> str:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from bayesmilter.cli.sources import MailInput, add_source_arguments
-from bayesmilter.config.settings import Config, Prior
+from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
 from bayesmilter.evaluation import trials
 from bayesmilter.evaluation.cases import Case, cases_of, with_subject
@@ -16,6 +16,7 @@ from bayesmilter.evaluation.learning_curve import learning_curve
 from bayesmilter.evaluation.summary import summarise
 from bayesmilter.mail.site import Site
 from bayesmilter.mailboxes.labelled import Source, labelled_entries
+from bayesmilter.model.background import load_background
 
 BY_FOLDER = "folders"
 
@@ -37,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PERCENT",
         help="test on this much of the mail, and train on the older",
     )
+    parser.add_argument("--no-background", action="store_true", help="start from a model that knows nothing")
     parser.add_argument(
         "--scores", type=Path, metavar="FILE", help="write each message's label, probability and log odds"
     )
@@ -48,7 +50,8 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
     mail = MailInput(config.site)
     labels, cases = _read(mail, arguments.sources, config.site)
     status = mail.finish()
-    trial = _trial(arguments, cases, config.prior)
+    setup = trials.Setup(config.prior, None if arguments.no_background else load_background())
+    trial = _trial(arguments, cases, setup)
     if arguments.scores:
         _write_private(arguments.scores, _score_lines(labels, trial.judged))
     if not any(case.counts for case, _ in trial.judged):
@@ -57,7 +60,7 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
     if arguments.report:
         from bayesmilter.evaluation.report import report_page
 
-        _write_private(arguments.report, report_page(summary, learning_curve(cases, config.prior)))
+        _write_private(arguments.report, report_page(summary, learning_curve(cases, setup)))
     print(summary.as_text())
     return status
 
@@ -89,14 +92,14 @@ def _read(mail: MailInput, sources: Sequence[Source], site: Site) -> tuple[list[
     return labels, cases_of(lines, by_date=any(source.spam is not None for source in sources))
 
 
-def _trial(arguments: argparse.Namespace, cases: list[Case], prior: Prior) -> trials.Trial:
+def _trial(arguments: argparse.Namespace, cases: list[Case], setup: trials.Setup) -> trials.Trial:
     if arguments.folds == BY_FOLDER:
-        return trials.in_folder_folds(cases, prior)
+        return trials.in_folder_folds(cases, setup)
     if arguments.folds:
-        return trials.in_folds(cases, prior, arguments.folds)
+        return trials.in_folds(cases, setup, arguments.folds)
     if arguments.newest:
-        return trials.older_to_newer(cases, prior, arguments.newest)
-    return trials.in_arrival_order(cases, prior)
+        return trials.older_to_newer(cases, setup, arguments.newest)
+    return trials.in_arrival_order(cases, setup)
 
 
 def _score_lines(labels: list[bool], judged: trials.Judged) -> str:

@@ -1,10 +1,11 @@
-"""`starter`: builds the starter model that ships in the package. It changes no state."""
+"""`starter`: builds the background and the starter model, which ship in the package. It changes no state."""
 
 import argparse
 from pathlib import Path
 
 from bayesmilter.cli.sources import MailInput, add_source_arguments
 from bayesmilter.config.settings import Config
+from bayesmilter.errors import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,13 +14,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, config: Config) -> int:
-    from bayesmilter.model.file import write_starter
+    from bayesmilter.model.background import write_starter
+    from bayesmilter.model.file import encode_model
+    from bayesmilter.training.background import build_background
     from bayesmilter.training.build import Sample, build_model
 
     mail = MailInput(config.site)
     messages = {message.identity: message for message in mail.labelled(arguments.sources)}
     samples = [Sample(message.evidence, message.spam) for _, message in sorted(messages.items())]
-    model = build_model(lambda: samples)
-    write_starter(model, arguments.output)
-    print(f"wrote {arguments.output} from {model.info.ham} ham and {model.info.spam} spam")
+    spam = sum(sample.spam for sample in samples)
+    if not 0 < spam < len(samples):
+        raise UserError("name both ham and spam, with --ham PATH and --spam PATH, or with --index INDEX")
+    background = build_background(samples)
+    write_starter(background, encode_model(build_model(list, background)), arguments.output)
+    print(f"wrote {arguments.output} from {len(samples) - spam} ham and {spam} spam")
     return mail.finish()

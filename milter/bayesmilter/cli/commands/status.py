@@ -6,7 +6,7 @@ from msgspec import Struct, json
 
 from bayesmilter.cli.output import shown_time, warn
 from bayesmilter.config.settings import Config
-from bayesmilter.model.info import model_path, serving_info
+from bayesmilter.model.info import model_path, narrow_ham_advice, serving_info
 from bayesmilter.store.database import StoreUnreachableError
 from bayesmilter.store.history import last_lesson
 from bayesmilter.store.publication import needs_build, read_publication, sync_model
@@ -24,6 +24,7 @@ class Status(Struct):
     model_written: float | None = None
     may_block: bool = False
     shortfall: str = ""
+    advice: str = ""
     store: str | None = None  # None while the database is out of reach
     last_lesson: float | None = None
     build_pending: bool = False
@@ -45,6 +46,7 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
     info = serving_info(config.state_dir)
     path = model_path(config.state_dir)
     status.model, status.may_block, status.shortfall = info.id, info.may_block, info.shortfall
+    status.advice = narrow_ham_advice(config.state_dir)
     status.model_path = str(path)
     status.model_written = path.stat().st_mtime if path.exists() else None
     if status.store is None or (status.last_lesson is None and not status.build_pending):
@@ -73,6 +75,7 @@ def _text(status: Status) -> str:
         "samples": f"{status.ham} ham, {status.spam} spam",
         "last lesson": status.last_lesson and shown_time(status.last_lesson),
         "needed": status.shortfall,
+        "advice": status.advice,
         "pending": status.build_pending and "a build; the running service does it, or `bayesmilter train`",
         "REFUSED": status.refusal,
     }

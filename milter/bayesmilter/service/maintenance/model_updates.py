@@ -52,7 +52,7 @@ class ModelUpdater:
         return self._local_id
 
     def serving_id(self, config: Config) -> str | None:
-        """As `local_id`, but the starter's while the site's model has too few samples."""
+        """As `local_id`, but the starter's while the site's model has no samples."""
         return self.local_id(config) and self._serving_id
 
     def update(self, training: Database, config: Config) -> None:
