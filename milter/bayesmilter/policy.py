@@ -33,6 +33,13 @@ class Decision(Struct, frozen=True):
     reason: str  # for the log: words joined by commas, never text from the mail
 
 
+class Preference(Struct, frozen=True):
+    """What a recipient, or the administrator's list, wants for a sender. It never holds or rejects."""
+
+    verdict: Verdict
+    reason: str
+
+
 class PolicyInput(Struct, frozen=True):
     gtube: bool = False
     recipients: tuple[str, ...] = ()
@@ -41,6 +48,7 @@ class PolicyInput(Struct, frozen=True):
     read_in_full: bool = True  # False if the filter was too busy, or failed
     origin: Origin | None = None  # None: no rule applies
     has_witness: bool = False  # something besides its words speaks against it
+    preferences: dict[str, Preference] = {}  # by recipient
 
 
 def _verdict_for(probability: float, thresholds: Thresholds, info: ModelState, facts: PolicyInput) -> Verdict:
@@ -67,12 +75,12 @@ def failing(policy: Policy, reason: str) -> Decision:
 def decide(
     probability: float, facts: PolicyInput, config: Config, info: ModelState, steady: float | None = None
 ) -> Decision:
-    """Each recipient gets their first matching rule, or else the model's decision. The mildest one stands.
+    """Each recipient gets their first rule, their preference or the model's word. The mildest stands.
 
     `steady` is the probability without the live prior, which must never cause a block.
     """
     by_model = _by_model(probability, steady, facts, config, info)
-    if by_model.action == "accept" and not config.rules:
+    if by_model.action == "accept" and not config.rules and not facts.preferences:
         return by_model
     rules = [
         (number, rule)
@@ -82,7 +90,7 @@ def decide(
     decisions = []
     for recipient in facts.recipients or ("",):
         matching = (_by_rule(n, rule, by_model) for n, rule in rules if rule.matches_recipient(recipient))
-        decision = next(matching, by_model)
+        decision = next(matching, None) or _by_preference(facts.preferences.get(recipient), by_model)
         if decision.action == "reject" and (exemption := _exemption(recipient, facts, config.policy)):
             instead: Action = "hold" if "spam" in config.policy.hold else "accept"
             decision = Decision(decision.verdict, instead, f"{decision.reason},{exemption}")
@@ -113,6 +121,12 @@ def _action_for(verdict: Verdict, probability: float, config: Config) -> Action:
     if verdict == "spam" and config.thresholds.reject is not None and probability >= config.thresholds.reject:
         return "reject"
     return "hold" if verdict in config.policy.hold else "accept"
+
+
+def _by_preference(preference: Preference | None, by_model: Decision) -> Decision:
+    if preference is None or preference.verdict == by_model.verdict == "spam":
+        return by_model
+    return Decision(preference.verdict, "accept", preference.reason)
 
 
 def _by_rule(number: int, rule: Rule, by_model: Decision) -> Decision:

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from bayesmilter.config.rules import Origin
 from bayesmilter.config.settings import Config
+from bayesmilter.features.correspondents import verified_sender
 from bayesmilter.features.evidence import Evidence
 from bayesmilter.features.extract import extract
 from bayesmilter.mail.authentication import AuthResult, trusted_results
@@ -12,6 +13,7 @@ from bayesmilter.mail.message import Message
 from bayesmilter.model.info import ModelInfo
 from bayesmilter.model.model import Model, Score
 from bayesmilter.model.network import has_witness
+from bayesmilter.model.preferences import Preferences
 from bayesmilter.model.prior import LiveShare, share_for, site_share
 from bayesmilter.model.trust import add_trust
 from bayesmilter.network.authentication import (
@@ -20,8 +22,9 @@ from bayesmilter.network.authentication import (
     authenticate,
     recorded_authentication,
 )
+from bayesmilter.network.identity import Impersonation
 from bayesmilter.network.query import NetworkResults
-from bayesmilter.policy import Decision, PolicyInput, decide
+from bayesmilter.policy import Decision, PolicyInput, Preference, decide
 
 
 class Delivery(Struct, frozen=True):
@@ -50,6 +53,7 @@ def score_message(
     config: Config,
     delivery: Delivery | None = None,
     live_share: LiveShare | None = None,
+    preferences: Preferences | None = None,
 ) -> tuple[Judgement, Evidence]:
     authentication = None if delivery else recorded_authentication(message)
     if delivery and delivery.published:
@@ -60,7 +64,9 @@ def score_message(
     origin = None
     if delivery and config.rules:
         senders = tuple(filter(None, (message.envelope.sender, message.author)))
-        origin = Origin(delivery.client, senders, _results_for_rules(message, config, authentication))
+        origin = Origin(
+            delivery.client, senders, _results_for_rules(message, config, authentication), message
+        )
     facts = PolicyInput(
         gtube=message.is_gtube,
         recipients=message.envelope.recipients,
@@ -68,6 +74,7 @@ def score_message(
         relayed=delivery is not None and delivery.relayed,
         read_in_full=message.fault not in ("time", "error"),
         origin=origin,
+        preferences=_wishes(preferences, message, evidence, authentication) if preferences else {},
     )
     judgement = score_evidence(evidence, facts, model, config, live_share)
     return replace(judgement, authentication=authentication), evidence
@@ -87,6 +94,22 @@ def score_evidence(
         facts = replace(facts, has_witness=True)
     decision = decide(probability, facts, config, model.info, steady_probability)
     return Judgement(decision, probability, score, model.info, facts.gtube, evidence.results)
+
+
+def _wishes(
+    preferences: Preferences, message: Message, evidence: Evidence, authentication: Authentication | None
+) -> dict[str, Preference]:
+    sender, is_aligned = (
+        verified_sender(message, authentication),
+        bool(authentication and authentication.is_aligned),
+    )
+    if evidence.results.get("impersonation") == Impersonation.DISGUISED_PROGRAM:
+        sender, is_aligned = "", False  # a trusted sender's account may have been taken over
+    return {
+        recipient: found
+        for recipient in message.envelope.recipients
+        if (found := preferences.of(recipient, message.author, is_aligned, sender))
+    }
 
 
 def _results_for_rules(

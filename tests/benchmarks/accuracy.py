@@ -48,8 +48,8 @@ PADDINGS = {
     "600 nonsense words": (padding.nonsense, at_least(0.9)),
     "hidden ham text": (padding.hidden_ham, at_least(0.9)),
     "a harmless alternative": (padding.harmless_alternative, at_least(0.9)),
-    "visible ham text before it": (padding.ham_before, None),
-    "visible ham text after it": (padding.ham_after, None),
+    "visible ham text before it": (padding.ham_before, at_least(0.75)),
+    "visible ham text after it": (padding.ham_after, at_least(0.75)),
 }
 
 
@@ -95,20 +95,20 @@ def served(corpora):
 
 
 def postfix(corpora):
-    """`train` on every other message of spamassassin, and the rest through Postfix"""
-    mail = read_mail(corpora / "spamassassin/index")
+    """`train` on every other message of enron1, and the rest through Postfix"""
+    mail = read_mail(corpora / "enron1/index")
     with trained(Served, mail[::2]) as ours:
         for route, client in (("relayed", RELAY), ("all from one client", ())):
             results = scored(mail[1::2], ours.probabilities_behind_postfix(mail[1::2], *client))
-            measure = f"spamassassin through Postfix, {route}: on the wrong side of 0.5"
+            measure = f"enron1 through Postfix, {route}: on the wrong side of 0.5"
             detail = f"{results.lost(0.5)} of {results.ham:,} ham lost"
             yield row(measure, results.wrong_share(), "{:.2%}", under(0.015), detail)
 
 
 def padded(corpora):
     """how often padded spam is caught, over how often it is without the padding"""
-    mail = read_mail(corpora / "spamassassin/index")
-    for name, splits in (("Enron", streams(corpora)), ("spamassassin", [(mail[::2], mail[1::2])])):
+    mail = read_mail(corpora / "lingspam/index")
+    for name, splits in (("Enron", streams(corpora)), ("Ling-Spam", [(mail[::2], mail[1::2])])):
         paddings = [padding.unpadded, *(pad for pad, _ in PADDINGS.values())]
         ours, theirs = sum(caught_with(paddings, *split) for split in splits)
         for place, (how, (_, target)) in enumerate(PADDINGS.items(), 1):

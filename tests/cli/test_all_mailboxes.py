@@ -110,3 +110,11 @@ def test_doveadm_lists_the_users(site, launch, workdir):
     dovecot.deliver(ham(1), "ann")
     site.command("train", "--doveadm", f"doveadm -c {dovecot.config}", "--unread")
     assert lessons(site) == {"ann": (1, 0)}
+
+
+def test_evaluate_reads_a_mail_root_and_opens_with_what_to_do(site, root):
+    shown = site.command(
+        "evaluate", "--mail-root", root, "--per-user", "3", "--junk-folder", "rubbish"
+    ).stdout
+    assert shown.startswith("4 ham and 3 spam")
+    assert shown.index("keep it at 0.9, which catches") < shown.index("Ranking error")

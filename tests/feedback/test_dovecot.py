@@ -1,8 +1,11 @@
 """The shipped Sieve rules and hook, in real Dovecots."""
 
+import re
+
 import pytest
 
 from bayesmilter.feedback.spool import read_lesson, waiting
+from bayesmilter.mailboxes import roles
 from rigs.feedback import USER, append, campaign, move
 from rigs.generated_mail import simple
 from rigs.mail_server import NOBODY
@@ -30,12 +33,13 @@ def test_what_each_move_teaches(make_dovecot, spool, version):
     assert taken(spool) == ["ham"]
     move(dovecot, "INBOX", "Junk", verb="COPY")
     assert taken(spool) == ["spam", "spam"]
-    for folder in ("Trash", "Deleted", "Papierkorb"):
+    for folder in ("Trash", "Deleted", "Papierkorb", "Rubbish"):
         move(dovecot, "Junk", folder, verb="COPY")
     move(dovecot, "Trash", "INBOX")
     assert taken(spool) == []
-    move(dovecot, "Junk", "INBOX", verb="COPY")
-    assert taken(spool) == ["ham", "ham"]
+    for folder in ("INBOX", "Invoices"):
+        move(dovecot, "Junk", folder, verb="COPY")
+        assert taken(spool) == ["ham", "ham"]
 
     append(dovecot, "Junk", simple())
     append(dovecot, "INBOX", simple("Hello.", "X-Spam-Verdict: spam"))
@@ -93,3 +97,18 @@ def test_a_users_move_teaches_the_filter_and_can_be_undone(
         service.command("release", env=postfix.environment)
     wait_until(lambda: not postfix.queued(), "an empty queue")
     assert (dovecot.count("INBOX"), dovecot.count("Junk")) == (1, 0)
+
+
+def test_no_folder_that_training_knows_as_trash_teaches(make_dovecot, spool):
+    dovecot = make_dovecot("2.3")
+    dovecot.deliver(simple("Hello.", "X-Spam-Verdict: spam"))
+    for name in roles._NAMES[roles.Role.TRASH].split(","):
+        words = name.split()
+        written = " ".join([words[0].capitalize(), *words[1:]])
+        encoded = re.sub(
+            r"[^ -~]+",
+            lambda run: f"&{run[0].encode('utf-7')[1:].decode().rstrip('-')}-".replace("/", ","),
+            written,
+        )
+        move(dovecot, "Junk", f'"{encoded}"', verb="COPY")
+        assert taken(spool) == [], written

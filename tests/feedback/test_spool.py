@@ -9,6 +9,7 @@ import pytest
 
 from bayesmilter.checks.feedback import check_feedback
 from bayesmilter.config.settings import Config, Feedback
+from bayesmilter.feedback.delivery import JournalLookups
 from bayesmilter.feedback.intake import NAMELESS_ACCOUNTS, take_lessons
 from bayesmilter.feedback.spool import is_ours, put_back, waiting
 from bayesmilter.store.history import LessonFilter, list_lessons
@@ -31,7 +32,9 @@ def training(workdir):
 def take(workdir, spool, training):
     def take(**settings):
         config = Config(state_dir=workdir, feedback=Feedback(**settings))
-        return take_lessons(training, config, deque(waiting(spool)), lambda _: None)
+        return take_lessons(
+            training, config, deque(waiting(spool)), JournalLookups(lambda _: None, lambda *_: False)
+        )
 
     return take
 

@@ -1,5 +1,6 @@
 """Held mail in real Postfix and Sendmail."""
 
+import email
 import json
 import os
 import pty
@@ -13,7 +14,7 @@ from bayesmilter.config.loading import load_config
 from bayesmilter.mta.config_lines import sendmail_lines
 from bayesmilter.store.journal import open_journal
 from rigs.feedback import campaign, run_hook
-from rigs.generated_mail import ham, simple
+from rigs.generated_mail import GTUBE, ham, simple
 from rigs.sendmail import PROGRAM, Sendmail
 from rigs.waiting import wait_until
 
@@ -159,3 +160,14 @@ def test_review_asks_on_a_terminal(service, postfix, find):
     assert "keywords" in shown
     assert subjects(postfix, 1) == order[:1]
     assert [item["subject"] for item in listed(service, postfix).values()] == order[2:]
+
+
+@pytest.mark.parametrize("kind", ["postfix", "sendmail"])
+def test_spam_that_is_released_as_ham_has_that_verdict(request, service, find, kind):
+    server = request.getfixturevalue(kind)
+    body = f"{GTUBE}\nX-Spam-Verdict: spam"
+    [entry] = find(service, server.send(simple(body)).queue_id)
+    assert (entry["verdict"], entry["hold"]) == ("spam", "held")
+    service.command("review", "--ham", entry["reference"], env=server.environment)
+    copy = email.message_from_bytes(server.delivered(1)[0].read_bytes())
+    assert (copy["X-Spam-Verdict"], copy.get_payload().strip()) == ("ham", body)

@@ -27,6 +27,9 @@ namespace inbox {{
   mailbox Junk {{
     special_use = \\Junk
   }}
+  mailbox Rubbish {{
+    special_use = \\Trash
+  }}
   mailbox Trash {{
     special_use = \\Trash
     auto = subscribe

@@ -49,7 +49,7 @@ def test_a_slow_build_does_not_take_back_a_correction_made_meanwhile(database, c
             assert publish_model(other, config, wait=False) is None
             teach(other, config.site, [correction(900)], "")
             assert publish_corrections(other, config)
-        return build(samples)
+        return build(samples, background)
 
     monkeypatch.setattr(publishing, "build_model", slow_build)
     publish_model(database, config, rebuild=True)

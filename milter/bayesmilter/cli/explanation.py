@@ -11,6 +11,7 @@ from bayesmilter.features.sender import name_of
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.site import Site
 from bayesmilter.model.model import Model
+from bayesmilter.model.reasons import in_words
 from bayesmilter.model.stage1 import SLOT_SHIFT, WEIGHT_UNIT
 from bayesmilter.network.checks import shown_results
 from bayesmilter.scoring import Judgement
@@ -58,11 +59,14 @@ class Explanation(Struct, frozen=True):
     features: list[Feature]
     read: Read | None = None
     findings: dict[str, str | bool] = {}
+    why: str = ""
 
     def lines(self) -> list[str]:
         parts = {"prior": self.prior, **self.nodes, "stage 2": self.stage2}
         parts["log odds"] = sum(parts.values())
         lines = [f"  {name:<16}{value:+8.2f}" for name, value in parts.items()]
+        if self.why:
+            lines.append(f"  why: {self.why}")
         if self.findings:
             lines.append(
                 "  findings: " + ", ".join(f"{name}={value}".lower() for name, value in self.findings.items())
@@ -93,6 +97,11 @@ def explain(message: Message, site: Site, model: Model, judgement: Judgement) ->
             for name, shown in shown_results(judgement.results).items()
             if name in judgement.results
         },
+        in_words(
+            judgement.decision.reason,
+            shown_results(judgement.results),
+            dict(zip(NODES, score.nodes, strict=True)),
+        ),
     )
 
 

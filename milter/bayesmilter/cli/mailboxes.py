@@ -1,4 +1,4 @@
-"""The part of `train` that learns from all users' mailboxes at once."""
+"""The part of `train` and `evaluate` that reads all users' mailboxes at once."""
 
 import argparse
 import math
@@ -12,10 +12,10 @@ from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
 from bayesmilter.mailboxes.doveadm import Doveadm
 from bayesmilter.mailboxes.formats import MailboxError
-from bayesmilter.mailboxes.location import problem_of
+from bayesmilter.mailboxes.location import MessageLocation, problem_of
 from bayesmilter.mailboxes.mail_root import MailRoot
 from bayesmilter.mailboxes.selection import MailboxSelection, MailStore, SelectionCriteria
-from bayesmilter.text import printable
+from bayesmilter.text import counted, printable
 from bayesmilter.training.labelled import LabelledMessage
 
 DEFAULT_SINCE = "365d"
@@ -64,7 +64,10 @@ class AllMailboxes:
         self._selection = MailboxSelection(store, choice, mail.left_out)
 
     def messages(self) -> Iterator[LabelledMessage]:
-        return self._mail.evidence(self._selection.entries(self._users))
+        return self._mail.evidence(self.locations())
+
+    def locations(self) -> Iterator[MessageLocation]:
+        return self._selection.entries(self._users)
 
     def preview(self) -> None:
         """A line for each folder name, so that a Junk folder which we took for ham stands out."""
@@ -85,7 +88,9 @@ class AllMailboxes:
         print(f"label {'messages':>9} {'users':>6}  folder")
         for key, count in messages.most_common():
             print(f"{key[0]:5} {count:9} {users[key]:6}  {printable(key[1])}")
-        print(f"would read {totals[False]} ham and {totals[True]} spam from {len(self._users)} users")
+        print(
+            f"would read {totals[False]} ham and {totals[True]} spam from {counted(len(self._users), 'user')}"
+        )
 
 
 def from_arguments(arguments: argparse.Namespace, config: Config, mail: MailInput) -> AllMailboxes | None:

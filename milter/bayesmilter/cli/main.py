@@ -26,6 +26,8 @@ COMMANDS = {
     "review": "list unsure and held mail, and take labels for it",
     "release": "release held mail that is due; the timer runs this",
     "find": "look a message up in the journal, and say why it was judged so",
+    "allow": "deliver a verified sender's mail as ham",
+    "block": "file a sender's mail as spam",
     "report": "count what each threshold would have done to the journal's mail",
     "backup": "write the training set to one file",
     "restore": "replace the training set with a backup",

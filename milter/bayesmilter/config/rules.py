@@ -13,6 +13,7 @@ from bayesmilter.mail.site import Networks
 
 if TYPE_CHECKING:
     from bayesmilter.mail.authentication import AuthResult
+    from bayesmilter.mail.message import Message
 
 networks_of = cache(Networks)
 
@@ -50,6 +51,7 @@ class Origin(Struct, frozen=True):
     client: str = ""
     senders: tuple[str, ...] = ()  # the envelope's and From's
     results: Sequence["AuthResult"] = ()
+    message: "Message | None" = None
 
 
 class Rule(Struct, frozen=True, forbid_unknown_fields=True):
@@ -61,19 +63,35 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     senders: tuple[str, ...] = ()
     recipients: tuple[str, ...] = ()
     authentication: tuple[str, ...] = ()
+    attachments: tuple[str, ...] = ()
+    attachment_types: tuple[str, ...] = ()
+    headers: tuple[str, ...] = ()
+    display_names: tuple[str, ...] = ()
+
+    @property
+    def reads_content(self) -> bool:
+        return bool(self.attachments or self.attachment_types or self.headers or self.display_names)
 
     def __post_init__(self) -> None:
         require(re.fullmatch(r"[\w.-]{0,40}", self.name), "name", "use up to 40 letters, digits and dashes")
         require(
-            self.networks or self.senders or self.recipients or self.authentication,
+            self.networks or self.senders or self.recipients or self.authentication or self.reads_content,
             "action",
-            "this would apply to all mail; add networks, senders, recipients or authentication",
+            "this would apply to all mail; add networks, senders, recipients or another condition",
         )
         parsed("networks", networks_of, self.networks)
         parsed("senders", addresses_of, self.senders)
         parsed("recipients", addresses_of, self.recipients)
         for wanted in self.authentication:
             require(re.fullmatch("[a-z-]+=[a-z]+", wanted), "authentication", 'write it like "dmarc=pass"')
+        for header in self.headers:
+            require(re.match(r"[!-9;-~]+:", header), "headers", 'write it like "Subject: *invoice*"')
+        if self.action == "allow" and self.reads_content:
+            require(
+                self.networks or self.senders,
+                "action",
+                "anyone can write these; add networks, or senders with authentication, to allow such mail",
+            )
         if self.action == "allow" and self.senders and not self.networks:
             require(
                 self.authentication and all(wanted.endswith("=pass") for wanted in self.authentication),
@@ -83,6 +101,8 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
 
     def matches_origin(self, origin: Origin) -> bool:
         if self.networks and origin.client not in networks_of(self.networks):
+            return False
+        if self.reads_content and not (origin.message and self._matches_content(origin.message)):
             return False
         results = [
             found for found in origin.results if f"{found.method}={found.result}" in self.authentication
@@ -95,6 +115,16 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
         if self.authentication:
             return any(_speaks_of(found, sender) for found in results for sender in senders)
         return bool(senders)
+
+    def _matches_content(self, message: "Message") -> bool:
+        from bayesmilter.mail.patterns import header_matches, name_matches, part_matches  # slow to import
+
+        return (
+            (not self.attachments or part_matches(message.content.attachments, self.attachments))
+            and (not self.attachment_types or part_matches(message.content.types, self.attachment_types))
+            and (not self.headers or any(header_matches(message, pattern) for pattern in self.headers))
+            and (not self.display_names or name_matches(message, self.display_names))
+        )
 
     def matches_recipient(self, recipient: str) -> bool:
         return not self.recipients or recipient in addresses_of(self.recipients)

@@ -53,7 +53,7 @@ class Summary(Struct, frozen=True):
     mistakes: Table
 
     def as_text(self) -> str:
-        tables = (self.measures, self.costs, self.thresholds, self.mistakes, self.suggested)
+        tables = (self.suggested, self.thresholds, self.mistakes, self.measures, self.costs)
         opening = "\n".join([self.opening, *(f"Note: {note}" for note in self.notes)])
         return "\n\n".join([opening, *(table.as_text() for table in tables if table.rows)])
 
@@ -68,7 +68,7 @@ def summarise(cases: Sequence[Case], trial: Trial, configured: Thresholds) -> Su
         measures=_measures(results),
         costs=_costs(results),
         thresholds=_thresholds(results, configured),
-        suggested=_suggested(results),
+        suggested=_suggested(results, configured),
         mistakes=_mistakes(trial.judged),
     )
 
@@ -133,8 +133,18 @@ def _thresholds(results: Scored, configured: Thresholds) -> Table:
     return Table("Thresholds, with 95% bounds", head, rows, "<>>>>>><")
 
 
-def _suggested(results: Scored) -> Table:
-    rows = [(s.key, "none" if s.value is None else str(s.value), s.reason) for s in suggestions(results)]
+def _suggested(results: Scored, configured: Thresholds) -> Table:
+    rows = []
+    for each in suggestions(results):
+        value = each.value or getattr(configured, each.key)
+        effect = (
+            f"keep it {f'at {value}' if value else 'unset'}" if each.value is None else f"set it to {value}"
+        )
+        if value:
+            effect += f", which catches {_share(results.caught(value), results.spam)} of the spam"
+            verb = "flags" if each.key == "unsure" else "loses"
+            effect += f" and {verb} {results.lost(value):,} of {results.ham:,} ham"
+        rows.append((each.key, "none" if each.value is None else str(each.value), f"{effect}; {each.reason}"))
     return Table("Suggested thresholds", (), rows, "<<<")
 
 

@@ -15,8 +15,10 @@ from bayesmilter.features.deception import skeleton
 from bayesmilter.features.sender import name_of
 from bayesmilter.mail.domains import organisation_of, registered_domain
 from bayesmilter.mail.message import Client, Message
+from bayesmilter.network.authentication import Authentication
 
 MIN_LOOK_ALIKE_LENGTH = 6  # shorter names differ by one letter by chance
+MAX_ADDRESS_LENGTH = 256
 
 _LIST_ID = re.compile(rb"<([^<>]{1,255})>")
 _NAME_WORD = re.compile(r"[^\W\d_]{2,}")
@@ -101,3 +103,22 @@ def likeness_keys(organisation: str) -> list[int]:
 
 def _key(text: str) -> int:
     return crc32(text.encode(errors="replace"))
+
+
+def verified_sender(message: Message, authentication: Authentication | None) -> str:
+    """From's address or, on a discussion list, that author through that list. "" if neither is verified."""
+    if (
+        authentication is None
+        or not 0 < len(message.author) <= MAX_ADDRESS_LENGTH
+        or not message.author.isprintable()
+    ):
+        return ""
+    if (
+        (list_id := list_id_of(message)).isprintable()
+        and list_id
+        and b"<" in message.fields.get("list-post", b"")
+    ):
+        for domain in (organisation_of(message.envelope.sender or ""), registered_domain(list_id)):
+            if domain in authentication.passed():
+                return f"{message.author} through {list_id} at {domain}"
+    return message.author if authentication.is_aligned else ""

@@ -4,11 +4,15 @@ Its identity is the usual way. But Sendmail may add a Date or a Message-ID or co
 LMTP folds long lines. Then the queue id in the site's own Received line leads to it.
 """
 
+from collections.abc import Callable
+
 from msgspec import Struct
 
+from bayesmilter.features.correspondents import verified_sender
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.received import own_queue_ids
 from bayesmilter.mail.site import Site
+from bayesmilter.network.authentication import recorded_authentication
 from bayesmilter.store.database import Database
 from bayesmilter.store.journal import JournalEntry, entries_queued_as, evidence_of, first_deliveries
 
@@ -19,6 +23,9 @@ class DeliveredCopy(Struct, frozen=True):
     identity: bytes
     subject: bytes
     queue_ids: list[tuple[str, float]]  # with the time of each
+    author: str
+    sender: str  # if it is verified
+    recipient: str  # as the mail server recorded it, if it did
 
 
 class Delivered(Struct, frozen=True):
@@ -26,9 +33,24 @@ class Delivered(Struct, frozen=True):
     evidence: bytes
 
 
+class JournalLookups(Struct, frozen=True):
+    """Neither fails if the journal does."""
+
+    find_delivery: Callable[[DeliveredCopy], Delivered | None]
+    others_have_had: Callable[[str, set[str]], bool]
+
+
 def copy_of(message: Message, site: Site) -> DeliveredCopy:
     queue_ids = own_queue_ids(message.values("received"), site)
-    return DeliveredCopy(message.identity, _compared(message.fields.get("subject", b"")), queue_ids)
+    sender = verified_sender(message, recorded_authentication(message))
+    return DeliveredCopy(
+        message.identity,
+        _compared(message.fields.get("subject", b"")),
+        queue_ids,
+        message.author,
+        sender,
+        "".join(message.envelope.recipients),
+    )
 
 
 def find_delivery(journal: Database, copy: DeliveredCopy) -> Delivered | None:

@@ -4,7 +4,6 @@ import os
 import pwd
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
@@ -13,7 +12,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bayesmilter.config.settings import Config, Feedback
-from bayesmilter.feedback.delivery import Delivered, DeliveredCopy, copy_of
+from bayesmilter.feedback.delivery import DeliveredCopy, JournalLookups, copy_of
+from bayesmilter.feedback.moves import Moves
 from bayesmilter.feedback.spool import (
     InvalidLessonError,
     NewerLessonError,
@@ -39,9 +39,9 @@ from bayesmilter.units import DAY
 # One name for all of them, or a user with a range of subordinate ids would have thousands of votes.
 NAMELESS_ACCOUNTS = "(nameless account)"
 SECONDS_PER_ROUND = 1.0
+NOTE = "mail client"
 
 T = TypeVar("T")
-FindDelivery = Callable[[DeliveredCopy], Delivered | None]
 
 
 class IntakeReport(Struct):
@@ -55,15 +55,17 @@ class IntakeReport(Struct):
 
 
 def take_lessons(
-    training: Database, config: Config, waiting: deque[tuple[float, Path]], find_delivery: FindDelivery
+    training: Database, config: Config, waiting: deque[tuple[float, Path]], journal: JournalLookups
 ) -> IntakeReport:
     """Teach from the first of these files, for about a second. Each goes only once its lesson is stored."""
     end = time.monotonic() + SECONDS_PER_ROUND
-    with closing(_Intake(training, config, find_delivery)) as intake:
+    with closing(_Intake(training, config, journal)) as intake:
         while waiting and time.monotonic() < end:
             intake.read(*waiting.popleft())
-    for lessons in intake.lessons.values():
-        teach(training, config.site, lessons, "mail client")
+    batches = {
+        name: teach(training, config.site, lessons, NOTE).batch for name, lessons in intake.lessons.items()
+    }
+    intake.moves.store(batches, NOTE)
     for path in intake.done:
         path.unlink(missing_ok=True)
     return intake.report
@@ -87,13 +89,14 @@ def teacher_of(spooled: SpooledLesson, settings: Feedback) -> str:
 
 
 class _Intake:
-    def __init__(self, training: Database, config: Config, find_delivery: FindDelivery) -> None:
+    def __init__(self, training: Database, config: Config, journal: JournalLookups) -> None:
         self.report = IntakeReport(Counter())
         self.lessons: defaultdict[str, list[Lesson]] = defaultdict(list)
         self.done: list[Path] = []
         self._training = training
         self._config = config
-        self._find_delivery = find_delivery
+        self._find_delivery = journal.find_delivery
+        self.moves = Moves(training, config.state_dir, journal)
         self._taught_today: dict[str, int] = {}
         # Apart, so that a body is read only for a lesson that counts and that the journal lacks.
         self._header_reader = ReaderProcess(self._read_headers)
@@ -143,12 +146,15 @@ class _Intake:
                 join_identities(self._training, delivered.entry.identity, copy.identity)
         identity = originals(self._training, [copy.identity]).get(copy.identity, copy.identity)
         spam, earlier = spooled.label == "spam", self._label_given(teacher, identity)
-        if earlier == spam or (spooled.label == "back" and earlier is None):
+        is_personal = earlier is None and self._has_junked(teacher, copy)
+        if earlier == spam or (spooled.label == "back" and earlier is None and not is_personal):
             return "ignored"
         if teacher not in self._taught_today:
             self._taught_today[teacher] = count_corrections(self._training, teacher, written - DAY)
         # Whoever used up the limit on a slip of the mouse must be able to move it all back.
-        if self._taught_today[teacher] >= settings.daily_limit * (1 if earlier is None else 2):
+        if self._taught_today[teacher] >= settings.daily_limit * (
+            1 if earlier is None and (spam or not is_personal) else 2
+        ):
             return "over_limit"
         if delivered:  # a mailbox's copy has lost the DNS answers and part of the envelope
             if delivered.entry.gtube:
@@ -163,7 +169,8 @@ class _Intake:
         else:
             return "invalid"
         self._taught_today[teacher] += 1
-        self.lessons[teacher].append(replace(lesson, identity=identity, taught=written))
+        if self.moves.note(teacher, copy, delivered, spam, written, earlier is not None):
+            self.lessons[teacher].append(replace(lesson, identity=identity, taught=written))
         return "spam" if spam else "ham"
 
     def _attempt(self, reader: ReaderProcess[bytes, T], raw: bytes, path: Path) -> T | None:
@@ -181,6 +188,9 @@ class _Intake:
         with TimeLimit(PATIENCE_SECONDS):
             site = self._config.site
             return labelled_message(MessageLocation(""), stored_message(raw, site, fault), site)
+
+    def _has_junked(self, teacher: str, copy: DeliveredCopy) -> bool:
+        return bool(copy.sender) and self.moves.latest(copy.sender).get(teacher, False)
 
     def _label_given(self, teacher: str, identity: bytes) -> bool | None:
         """The teacher's latest correction of a message."""

@@ -14,6 +14,7 @@ DOUBTED = 5.5  # as far as this, which wanted mail seldom passes
 HALFWAY_SPAM = 40  # of uncovered kinds, for half of that doubt
 FIRST_KNEE = 5.8  # a log ratio levels off at 1 above this, with no ham of the kind
 NARROW = 0.4
+HALFWAY_SAMPLES, LEAST_COUNTS_WEIGHT = 20, 0.3
 _FORMS = {"plain": "plain text", "html": "HTML", "bulk": "HTML with many links"}
 
 
@@ -38,6 +39,14 @@ class Coverage(Struct, frozen=True, dict=True):
     @cached_property
     def background_weight(self) -> float:
         return min(self.narrowness / NARROW, 1.0) ** 2
+
+    @cached_property
+    def counts_weight(self) -> float:
+        """For the background's counts, which must soon give way where the site's mail is unlike them."""
+        samples = sum(self.ham.values()) + sum(self.spam.values())
+        return self.background_weight * max(
+            HALFWAY_SAMPLES / (HALFWAY_SAMPLES + samples), LEAST_COUNTS_WEIGHT
+        )
 
     @cached_property
     def doubt(self) -> float:

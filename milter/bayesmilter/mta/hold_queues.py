@@ -4,6 +4,8 @@ A queue id gets reused, and others hold mail too. So a message is ours only by t
 itself keeps: in Postfix as a header, and in Sendmail as the reason for the quarantine.
 """
 
+import mmap
+import os
 import re
 import subprocess
 from contextlib import suppress
@@ -16,6 +18,7 @@ from bayesmilter.errors import UserError
 from bayesmilter.mta.postconf import find_program, read_postfix
 from bayesmilter.mta.sendmail_cf import read_sendmail
 
+_VERDICT = b"X-Spam-Verdict: "
 _HOLD_HEADER = re.compile(r"^X-Spam-Hold: ([0-9a-f]+)$", re.MULTILINE)
 _SENDMAIL_FOLDER = re.compile(r"^\t\t(/.*) \(\d+ requests?\b", re.MULTILINE)
 _SENDMAIL_ITEM = re.compile(r"^(\w+)\W.*\n\s+QUARANTINE: bayesmilter ([0-9a-f]+) (\d+)$", re.MULTILINE)
@@ -38,6 +41,9 @@ class HoldQueue(Protocol):
     def reference_of(self, held: HeldMessage) -> str:
         """Empty if it is not ours, or has left."""
 
+    def files_of(self, held: HeldMessage) -> list[Path]:
+        """The queue file that has its headers."""
+
     def release(self, held: HeldMessage) -> None: ...
 
     def delete(self, held: HeldMessage) -> None: ...
@@ -48,6 +54,30 @@ def local_queue() -> HoldQueue | None:
     if read_postfix():
         return PostfixQueue()
     return None if read_sendmail() is None else SendmailQueue()
+
+
+def mark_as_ham(queue: HoldQueue, held: HeldMessage, reference: str) -> None:
+    """Neither server can edit a queued header, so four bytes are overwritten while the message is held.
+
+    The verdict is the last one before the reference, which no sender can know.
+    """
+    try:
+        for path in queue.files_of(held):
+            with open(os.open(path, os.O_RDWR | os.O_NOFOLLOW | os.O_NONBLOCK), "r+b") as file:
+                facts = os.fstat(file.fileno())
+                with mmap.mmap(file.fileno(), 0) as data:
+                    end = data.rfind(f"X-Spam-Hold: {reference}".encode())
+                    place = data.rfind(_VERDICT, 0, max(end, 0)) + len(_VERDICT)
+                    if place >= len(_VERDICT) and data[place : place + 4] == b"spam":
+                        data[place : place + 4] = b" ham"
+                        if (flag := data.find(b"X-Spam-Flag: YES", place, end)) >= 0:
+                            data[flag : flag + 16] = b"X-Spam-Flag:  NO"
+                        data.flush()
+                os.utime(file.fileno(), ns=(facts.st_atime_ns, facts.st_mtime_ns))
+    except (OSError, ValueError) as error:
+        raise QueueError(
+            f"the verdict in the queue file of {held.queue_id} cannot be changed: {error}"
+        ) from error
 
 
 class _Listed(Struct):
@@ -70,6 +100,9 @@ class PostfixQueue:
             return ""
         return next(reversed(_HOLD_HEADER.findall(headers)), "")
 
+    def files_of(self, held: HeldMessage) -> list[Path]:
+        return list(Path(_run("postconf", "-xh", "queue_directory").strip(), "hold").rglob(held.queue_id))
+
     def release(self, held: HeldMessage) -> None:
         _run("postsuper", "-H", held.queue_id, "hold")
         with suppress(QueueError):  # if Postfix is down, it delivers the message once it is up
@@ -87,6 +120,11 @@ class SendmailQueue:
     def reference_of(self, held: HeldMessage) -> str:
         return held.reference
 
+    def files_of(self, held: HeldMessage, kinds: tuple[str, ...] = ("hf",)) -> list[Path]:
+        shown = _SENDMAIL_FOLDER.findall(_run("sendmail", "-bp", *_only(held)))
+        folders = [Path(each.removesuffix("/df")) for each in shown]
+        return [path for folder in folders for kind in kinds for path in folder.rglob(kind + held.queue_id)]
+
     def release(self, held: HeldMessage) -> None:
         _run("sendmail", *_only(held), "-Q")
         if held in self.listing():
@@ -95,11 +133,8 @@ class SendmailQueue:
 
     def delete(self, held: HeldMessage) -> None:
         """Sendmail has no command for this. No queue run touches a quarantined message's two files."""
-        for shown in _SENDMAIL_FOLDER.findall(_run("sendmail", "-bp", *_only(held))):
-            folder = Path(shown.removesuffix("/df"))
-            for name in (f"hf{held.queue_id}", f"df{held.queue_id}"):
-                for path in folder.rglob(name):
-                    path.unlink()
+        for path in self.files_of(held, ("hf", "df")):
+            path.unlink()
         if held in self.listing():
             raise QueueError(f"the files of {held.queue_id} are not in Sendmail's queue folder")
 

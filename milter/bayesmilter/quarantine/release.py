@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
-from bayesmilter.mta.hold_queues import HoldQueue, QueueError
+from bayesmilter.mta.hold_queues import HoldQueue, QueueError, mark_as_ham
 from bayesmilter.store.database import Database
 from bayesmilter.store.review_queue import Hold, QueuedMessage, held_at, set_hold
 
@@ -55,6 +55,8 @@ def carry_out(
                     queue.delete(held)
                     yield ReleaseResult(reference, held.queue_id, "deleted")
                 elif order or (reference and is_due):
+                    if order:
+                        mark_as_ham(queue, held, reference)
                     queue.release(held)
                     yield ReleaseResult(reference, held.queue_id, "released")
             except QueueError as error:

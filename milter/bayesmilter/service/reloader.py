@@ -1,12 +1,14 @@
-"""Keeps the newest good model in memory. Scoring reads `model` and never waits for a load."""
+"""Keeps the newest good model and preferences in memory. Scoring reads `model` and never waits for a load."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from time import monotonic
 
 from bayesmilter.model.file import load_serving, load_starter
 from bayesmilter.model.info import model_path
 from bayesmilter.model.model import Model
+from bayesmilter.model.preferences import Preferences, preferences_path
 from bayesmilter.monitoring import log, metrics
 
 RETRY_SECONDS = 2.0  # a load can also fail for want of memory or descriptors, with nothing wrong in the file
@@ -22,12 +24,16 @@ class Reloader:
         self._state_dir = state_dir
         self._path = model_path(state_dir)
         self._retry_at: float | None = None
-        self._stamp = self._look()
+        self._stamp = _stamp_of(self._path)
         self._had_file = False
+        self.preferences = Preferences()
+        self._preferences_stamp: _Stamp = None
+        self._refresh_preferences()
         self.model = self._load(news=True) or self._announced(load_starter())
 
     def refresh(self) -> None:
-        stamp = self._look()
+        self._refresh_preferences()
+        stamp = _stamp_of(self._path)
         news = stamp != self._stamp
         if news or (self._retry_at is not None and monotonic() >= self._retry_at):
             self._stamp = stamp
@@ -36,12 +42,12 @@ class Reloader:
                 if self.reports:
                     metrics.MODEL_RELOADS.add("ok")
 
-    def _look(self) -> _Stamp:
-        try:
-            found = os.stat(self._path)
-        except OSError:
-            return None
-        return found.st_ino, found.st_size, found.st_ctime_ns, found.st_mtime
+    def _refresh_preferences(self) -> None:
+        """The maintenance process writes a lost or damaged file again."""
+        path = preferences_path(self._state_dir)
+        if (stamp := _stamp_of(path)) != self._preferences_stamp:
+            with suppress(OSError, ValueError):
+                self.preferences, self._preferences_stamp = Preferences(path), stamp
 
     def _load(self, news: bool) -> Model | None:
         try:
@@ -74,3 +80,11 @@ class Reloader:
             notes = (f"{info.ham} ham and {info.spam} spam learned for {self._path}", info.shortfall)
             log.info(f"using model {info.id}: {'; '.join(filter(None, notes))}")
         return model
+
+
+def _stamp_of(path: Path) -> _Stamp:
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_ctime_ns, found.st_mtime

@@ -8,10 +8,12 @@ from bayesmilter.files import replacing
 from bayesmilter.store.counters import advance, counter, set_counter
 from bayesmilter.store.database import Database, StoreError
 from bayesmilter.store.integrity import verify
+from bayesmilter.store.preferences import begin_epoch
 from bayesmilter.store.publication import Publication, read_publication, write_publication
 from bayesmilter.store.samples import count_samples
 from bayesmilter.store.sqlite import open_copy, scratch_copy, up_to_date
 from bayesmilter.store.training_set import TRAINING
+from bayesmilter.text import counted
 
 
 def back_up(database: Database, target: Path, *, force: bool = False) -> None:
@@ -37,13 +39,16 @@ def restore(database: Database, source: Database, *, replace: bool) -> None:
     """Replace the training set with that of `source`, all or nothing. The model then needs a build."""
     with database.lock("build"), source.reading(), up_to_date(source) as current, database.writing():
         if not replace and (samples := sum(count_samples(database))):
-            raise StoreError(f"{database.location} holds {samples} samples; to discard them, add --replace")
+            raise StoreError(
+                f"{database.location} holds {counted(samples, 'sample')}; to discard them, add --replace"
+            )
         in_service = read_publication(database).model
         model = database.value("SELECT model FROM publication")
         marks = database.rows("SELECT name, value FROM counters WHERE name NOT IN ('ham', 'spam')")
         database.copy_from(current)
         for name, value in marks:  # no id is handed out twice, and no work is done twice
             set_counter(database, name, max(value, counter(database, name)))
+        begin_epoch(database)
         revision = advance(database, "revision")
         excused = read_publication(database).excused
         write_publication(database, Publication(in_service, corrected=revision, excused=excused))

@@ -31,7 +31,10 @@ def corrected_labels(database: Database, identities: Iterable[bytes] | None = No
 def count_corrections(database: Database, teacher: str, since: float) -> int:
     """Those that a fast clock has put in the future must not use up a limit until then."""
     query = f"SELECT count(*) FROM lessons WHERE {_CORRECTED} AND teacher = ? AND taught BETWEEN ? AND ?"
-    return int(database.value(query, [teacher, since, time.time() + HOUR]))
+    personal = (
+        "SELECT count(*) FROM preferences WHERE has_lesson = 0 AND teacher = ? AND taught BETWEEN ? AND ?"
+    )
+    return sum(int(database.value(each, [teacher, since, time.time() + HOUR])) for each in (query, personal))
 
 
 def last_correction(database: Database) -> float:

@@ -179,6 +179,10 @@ class Database(ABC):
                     self._set_format(self.schema.name, version)
                 self._set_format(f"{self.schema.name} tables", version)
 
+    def contains(self, column: str) -> str:
+        """The condition that a text column holds the parameter."""
+        return f"instr({column}, ?) > 0"
+
     def was_replaced(self) -> bool:
         """Whether the database has been moved or removed since it was opened."""
         return False

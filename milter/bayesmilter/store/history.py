@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bayesmilter.errors import UserError
 from bayesmilter.store.aliases import originals
 from bayesmilter.store.database import Database, chunks
 from bayesmilter.store.integrity import damaged_lessons
+from bayesmilter.store.preferences import LISTED, remove_preferences
 from bayesmilter.store.samples import count_samples, effective_labels, histories_of, update_samples
 from bayesmilter.store.votes import LessonKind
 
@@ -26,6 +28,12 @@ class LessonFilter(Struct, frozen=True):
     since: float | None = None
     kind: LessonKind | None = None
     damaged: bool = False  # only those whose evidence is
+
+    def as_sql_for_preferences(self) -> tuple[str, list[object]]:
+        if self.damaged or self.kind not in (None, LessonKind.CORRECTION):
+            return "1 = 0", []
+        condition, parameters = replace(self, kind=None).as_sql()
+        return f"{condition} AND lessons.batch != {LISTED}", parameters
 
     def as_sql(self) -> tuple[str, list[object]]:
         conditions = {
@@ -52,11 +60,15 @@ class BatchSummary(Struct, frozen=True):
 
 def list_lessons(database: Database, selection: LessonFilter) -> list[BatchSummary]:
     condition, parameters = selection.as_sql()
+    personal, more = selection.as_sql_for_preferences()
     rows = database.rows(
-        f"""SELECT batch, min(lessons.taught), teacher, kind, count(*), sum(spam), note
-            FROM lessons JOIN batches ON batches.id = batch WHERE {condition}
+        f"""SELECT batch, min(moves.taught), teacher, kind, count(*), sum(spam), note FROM (
+                SELECT batch, taught, teacher, kind, spam FROM lessons WHERE {condition} UNION ALL
+                SELECT batch, taught, teacher, {LessonKind.CORRECTION:d}, spam FROM preferences AS lessons
+                WHERE has_lesson = 0 AND {personal}
+            ) AS moves JOIN batches ON batches.id = batch
             GROUP BY batch, teacher, kind, note ORDER BY batch, teacher, kind""",
-        parameters,
+        parameters + more,
     )
     return [
         BatchSummary(batch, taught, teacher, LessonKind(kind), total - int(spam), int(spam), note)
@@ -76,6 +88,7 @@ def undo(database: Database, selection: LessonFilter, *, force: bool = True) -> 
         )
         if selection.damaged:
             chosen = dict(chosen.items() & damaged_lessons(database).items())
+        personal = remove_preferences(database, *selection.as_sql_for_preferences())
         before = count_samples(database)
         gone = remove(database, set(chosen.values()), set(chosen))
         after = count_samples(database)
@@ -86,7 +99,7 @@ def undo(database: Database, selection: LessonFilter, *, force: bool = True) -> 
             raise LargeUndoError(
                 f"this would leave {after[0]} of {before[0]} ham and {after[1]} of {before[1]} spam"
             )
-    return len(chosen)
+    return len(chosen) + personal
 
 
 def forget(database: Database, identities: Iterable[bytes]) -> int:
@@ -116,7 +129,8 @@ def remove(database: Database, identities: Iterable[bytes], lessons: set[int] | 
         )
         gone += len(before) - len(after)
     database.execute(
-        "DELETE FROM batches WHERE id IN (SELECT id FROM batches EXCEPT SELECT batch FROM lessons)"
+        """DELETE FROM batches WHERE id IN (SELECT id FROM batches EXCEPT SELECT batch FROM lessons)
+           AND NOT EXISTS (SELECT 1 FROM preferences WHERE batch = batches.id)"""
     )
     return gone
 

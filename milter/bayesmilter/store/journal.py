@@ -46,8 +46,20 @@ _VERSION_1 = Migration(
     indexes={"journal_by_identity": "journal (shelf, identity)"},
 )
 _VERSION_2 = Migration(tables={"journal_counters": COUNTERS}, indexes={"journal_by_time": "journal (judged)"})
+# Narrow rows in lower case, so that a search reads little. See search.py.
+_VERSION_3 = Migration(
+    tables={
+        "journal_search": """
+            entry INTEGER PRIMARY KEY, judged REAL NOT NULL, verdict TEXT NOT NULL, words TEXT NOT NULL,
+            ids TEXT NOT NULL
+        """
+    }
+)
 JOURNAL = Schema(
-    "journal", (_VERSION_1, _VERSION_2), "journal_counters", repair="remove it, and a new one is begun"
+    "journal",
+    (_VERSION_1, _VERSION_2, _VERSION_3),
+    "journal_counters",
+    repair="remove it, and a new one is begun",
 )
 
 
@@ -111,7 +123,7 @@ def sent_after(database: Database, last_id: int, limit: int) -> list[tuple[int, 
     return database.rows("SELECT * FROM sent_mail WHERE id > ? ORDER BY id LIMIT ?", [last_id, limit])
 
 
-def _entries_where(
+def entries_where(
     database: Database, condition: str, parameters: Sequence[object] = ()
 ) -> list[JournalEntry]:
     return [
@@ -120,16 +132,16 @@ def _entries_where(
 
 
 def entry_with(database: Database, reference: str) -> JournalEntry | None:
-    return next(iter(_entries_where(database, "reference = ?", [reference])), None)
+    return next(iter(entries_where(database, "reference = ?", [reference])), None)
 
 
 def marked_for_self_training(database: Database, after: int, limit: int) -> list[JournalEntry]:
-    return _entries_where(database, "id > ? AND self_train = 1 ORDER BY id LIMIT ?", [after, limit])
+    return entries_where(database, "id > ? AND self_train = 1 ORDER BY id LIMIT ?", [after, limit])
 
 
 def entries_queued_as(database: Database, queue_id: str, arrival: float) -> list[JournalEntry]:
     """The entries with this queue id from about that time. A message takes a while to arrive."""
-    return _entries_where(
+    return entries_where(
         database, "judged BETWEEN ? AND ? AND queue_id = ?", [arrival - HOUR, arrival + HOUR, queue_id]
     )
 
@@ -142,31 +154,19 @@ def decisions_since(database: Database, since: float) -> Iterator[Row]:
     )
 
 
-def search(database: Database, text: str, limit: int) -> list[JournalEntry]:
-    """The newest entries with this reference, queue id, Message-ID, sender or sender's domain."""
-    wanted = text.strip().strip("<>")
-    conditions: dict[str, object] = {
-        "reference = ?": wanted.lower(),
-        "queue_id = ?": wanted,
-        "message_id = ?": wanted.encode(),
-    }
-    domain = "@" + wanted.lower().removeprefix("@")
-    for column in ("sender", "author"):
-        conditions[f"{column} = ?"] = wanted.lower()
-        conditions[f"substr({column}, length({column}) + 1 - {len(domain)}) = ?"] = domain
-    found = f"{' OR '.join(conditions)} ORDER BY id DESC LIMIT ?"
-    return _entries_where(database, found, [*conditions.values(), limit]) if wanted else []
-
-
 def first_deliveries(database: Database, identities: Iterable[bytes]) -> dict[bytes, JournalEntry]:
     """The earliest entry of each of these messages that has one."""
+    newest_first = sorted(deliveries(database, identities), key=lambda entry: -entry.id)
+    return {entry.identity: entry for entry in newest_first}
+
+
+def deliveries(database: Database, identities: Iterable[bytes]) -> list[JournalEntry]:
     oldest = database.value("SELECT shelf FROM journal ORDER BY id LIMIT 1") or 0
     shelves = ",".join(map(str, range(oldest, _end(database) // SHELF_BYTES + 1))) or "0"
     rows = database.rows_for(
         f"SELECT * FROM journal WHERE shelf IN ({shelves}) AND identity IN (?)", identities
     )
-    newest_first = sorted((JournalEntry(*row) for row in rows), key=lambda entry: -entry.id)
-    return {entry.identity: entry for entry in newest_first}
+    return [JournalEntry(*row) for row in rows]
 
 
 def evidence_of(database: Database, entries: Iterable[JournalEntry]) -> dict[int, bytes]:
@@ -204,6 +204,7 @@ def trim_to_age(database: Database, config: Config, seconds_passed: float) -> in
 def _delete(database: Database, condition: str, parameters: Sequence[object]) -> int:
     _remember_last_id(database, "journal")
     database.execute(f"DELETE FROM journal_evidence WHERE entry {condition}", parameters)
+    database.execute(f"DELETE FROM journal_search WHERE entry {condition}", parameters)
     database.execute(f"DELETE FROM boundary WHERE entry {condition}", parameters)
     return database.execute(f"DELETE FROM journal WHERE id {condition}", parameters)
 

@@ -65,6 +65,9 @@ class PostgresDatabase(Database):
             with suppress(StoreUnreachableError):  # the lock went with the connection
                 self.execute(f"SELECT pg_advisory_unlock{call}")
 
+    def contains(self, column: str) -> str:
+        return f"strpos({column}, ?) > 0"
+
     def _dialect(self, sql: str) -> str:
         return sql.replace("%", "%%").replace("?", "%s")
 

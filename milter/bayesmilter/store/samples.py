@@ -8,10 +8,16 @@ from msgspec.structs import astuple
 from bayesmilter.store.counters import advance, counter, set_counter
 from bayesmilter.store.database import Database, Row
 from bayesmilter.store.integrity import is_whole
-from bayesmilter.store.votes import EffectiveLabel, LessonKind, LessonRow, effective_label
+from bayesmilter.store.votes import ADMINISTRATOR, EffectiveLabel, LessonKind, LessonRow, effective_label
 
 DATES_DRAWN = 500
-_WITH_EVIDENCE = """SELECT data, digest, samples.spam, samples.kind FROM samples
+# The user on whose word alone a correction rests.
+_LONE_USER = f"""CASE WHEN samples.kind = {LessonKind.CORRECTION:d} THEN (
+    SELECT CASE WHEN min(teacher) = max(teacher) THEN nullif(min(teacher), '{ADMINISTRATOR}') END
+    FROM lessons AS votes
+    WHERE votes.identity = samples.identity AND votes.kind = samples.kind AND votes.spam = samples.spam
+) END"""
+_WITH_EVIDENCE = f"""SELECT data, digest, samples.spam, samples.kind, {_LONE_USER} FROM samples
     LEFT JOIN evidence ON evidence.lesson = samples.lesson LEFT JOIN lessons ON lessons.id = samples.lesson"""
 
 
@@ -21,7 +27,7 @@ def count_samples(database: Database) -> tuple[int, int]:
 
 
 def all_samples(database: Database) -> Iterator[Row]:
-    """Evidence, label and kind, in the order of identities. Damaged samples are left out."""
+    """Evidence, label, kind and lone user, in the order of identities. Damaged samples are left out."""
     return _whole(database.stream(f"{_WITH_EVIDENCE} ORDER BY samples.identity"))
 
 
@@ -39,7 +45,7 @@ def known_ham(database: Database, limit: int) -> list[Row]:
 
 
 def _whole(rows: Iterable[Row]) -> Iterator[Row]:
-    return ((data, spam, kind) for data, digest, spam, kind in rows if is_whole(data, digest))
+    return ((data, *rest) for data, digest, *rest in rows if is_whole(data, digest))
 
 
 def histories_of(database: Database, identities: Iterable[bytes]) -> defaultdict[bytes, list[LessonRow]]:

@@ -54,6 +54,12 @@ def teach(database: Database, site: Site, lessons: Iterable[Lesson], note: str) 
     return teaching.tally
 
 
+def add_batch(database: Database, batch: int, note: str) -> None:
+    database.execute(
+        "INSERT INTO batches VALUES (?, ?, ?) ON CONFLICT (id) DO NOTHING", [batch, time.time(), note]
+    )
+
+
 class _Teaching:
     def __init__(self, database: Database, site: Site, note: str) -> None:
         self.tally = Tally()
@@ -90,7 +96,7 @@ class _Teaching:
             self._count(lesson.spam, earlier.spam if earlier else None, label.spam)
         self.tally.refreshed += len(refreshed)
         if added:
-            self._insert(added, now)
+            self._insert(added)
         update_samples(database, before, after, refreshed)
 
     def _record(self, lesson: Lesson, number: int, now: float) -> LessonRow:
@@ -133,15 +139,12 @@ class _Teaching:
         else:
             self.tally.duplicate += 1
 
-    def _insert(self, added: list[tuple[LessonRow, bytes]], now: float) -> None:
+    def _insert(self, added: list[tuple[LessonRow, bytes]]) -> None:
         database = self._database
         if self.tally.batch is None:
             self.tally.batch = advance(database, "batch")
         # Each time, because an undo beside us may have removed it.
-        database.execute(
-            "INSERT INTO batches VALUES (?, ?, ?) ON CONFLICT (id) DO NOTHING",
-            [self.tally.batch, now, self._note],
-        )
+        add_batch(database, self.tally.batch, self._note)
         for record, _ in added:
             record.batch = self.tally.batch
         database.insert("lessons", [astuple(record) for record, _ in added])

@@ -41,11 +41,30 @@ _VERSION_2 = Migration(
     tables={"aliases": "identity BLOB PRIMARY KEY, original BLOB NOT NULL"},
     indexes={"aliases_by_original": "aliases (original)"},
 )
+_VERSION_3 = Migration(
+    tables={
+        # Users' moves, each in a batch, and the allow and block lists, with batch 0.
+        "preferences": """
+            id INTEGER PRIMARY KEY, batch INTEGER NOT NULL, teacher TEXT NOT NULL, taught REAL NOT NULL,
+            recipient TEXT NOT NULL, sender TEXT NOT NULL, spam INTEGER NOT NULL, digest INTEGER NOT NULL,
+            has_lesson INTEGER NOT NULL
+        """,
+        # What follows from them. Each host copies the rows that are newer than its file.
+        "preference_states": "digest INTEGER PRIMARY KEY, state INTEGER NOT NULL, revision INTEGER NOT NULL",
+    },
+    indexes={
+        "preferences_by_digest": "preferences (digest)",
+        "preferences_by_batch": "preferences (batch)",
+        "preferences_by_teacher": "preferences (teacher, taught)",
+        "preferences_by_sender": "preferences (sender)",
+        "preference_states_by_revision": "preference_states (revision)",
+    },
+)
 RESTORE = (
     "run `bayesmilter restore FILE` with a backup, "
     "or start again with `bayesmilter train --force` and your mail"
 )
-TRAINING = Schema("training", (_VERSION_1, _VERSION_2), repair=f"move it away, then {RESTORE}")
+TRAINING = Schema("training", (_VERSION_1, _VERSION_2, _VERSION_3), repair=f"move it away, then {RESTORE}")
 
 
 class TrainingSetMissingError(StoreError):

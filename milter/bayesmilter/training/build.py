@@ -29,16 +29,19 @@ MAX_BATCH = 64  # larger ones fall out of the processor's cache
 BATCH_SHARE = 32  # a batch is at most this fraction of the samples before it
 NOISE_SAMPLES = 4000  # enough to place the classes' medians and to count wrong labels
 NOTABLE_SURPRISE = 0.2  # a sample below this is not worth doubting
+# One user may contradict the model only so often. Their further such corrections fade quickly.
+CONTRARY_SURPRISE, FEWEST_CONTRARY, SAMPLES_PER_CONTRARY = 0.7, 4, 1000
 # While samples arrive one by one, stage 2 and the label noise are fitted again after this much growth.
 REFIT_GROWTH, REMEASURE_GROWTH = 1.1, 1.5
 
 
 class Sample(Struct, frozen=True):
-    """A correction is a person's label on one message, and is never doubted."""
+    """A correction is a person's label on one message, and is not doubted as a folder's is."""
 
     evidence: Evidence
     spam: bool
     correction: bool = False
+    user: str = ""  # if one user alone has given the correction
 
     def with_only(self, fields: Iterable[Field]) -> "Sample":
         features = self.evidence.features
@@ -57,6 +60,8 @@ class Trainer:
         self._ham_with_sign = np.zeros(len(signs.RATES), int)
         self.history = HistoryCounter()
         self._known = History()
+        self._contrary = Counter[str]()
+        self._counted = 0
         self._plain = Learner()
         self._first: list[Sample] = []
         self._noise = LabelNoise(self._plain, [])
@@ -66,6 +71,7 @@ class Trainer:
         self._outcomes: tuple[OutcomeCounts, OutcomeCounts] = (Counter(), Counter())
 
     def count(self, group: list[Sample]) -> None:
+        self._counted += len(group)
         for sample in group:
             if not _is_forgery(sample):
                 self.history.add(sample.evidence.keys, sample.spam)
@@ -81,7 +87,7 @@ class Trainer:
 
     def weigh_background(self) -> None:
         """By the samples counted so far."""
-        self.learner.weigh_background(self._coverage().background_weight)
+        self.learner.weigh_background(self._coverage().counts_weight)
 
     def _coverage(self) -> Coverage:
         return Coverage(*(dict(sorted(counts.items())) for counts in self._kinds))
@@ -95,6 +101,11 @@ class Trainer:
         trust = np.ones(len(group))
         if places := [n for n in np.flatnonzero(amounts > NOTABLE_SURPRISE) if not group[n].correction]:
             trust[places] = self._noise.trust(*batch_of([group[n] for n in places]))
+        for place in np.flatnonzero(amounts > CONTRARY_SURPRISE):
+            if user := group[place].user:
+                self._contrary[user] += 1
+                allowance = max(FEWEST_CONTRARY, self._counted / SAMPLES_PER_CONTRARY)
+                trust[place] = min(allowance / self._contrary[user], 1) ** 3
         self.learner.learn(batch, spam, amounts * trust)
         self._columns.append(scores)
         self._labels.append(spam)
@@ -119,7 +130,8 @@ class Trainer:
         from bayesmilter.model.density import fit_stage2  # scipy stays out of processes that only correct
 
         columns, labels = np.concatenate(self._columns), np.concatenate(self._labels)
-        weight, coverage = self.learner.background_weight, self._coverage()
+        coverage = self._coverage()
+        weight = coverage.background_weight if self.learner.background_weight else 0.0
         return Parameters(
             fit_stage2(columns, labels, np.concatenate(self._trusts), weight),
             network_weights(*self._outcomes),

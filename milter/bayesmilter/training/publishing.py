@@ -118,7 +118,10 @@ def _published_model(publication: Publication, config: Config) -> Model | None:
 
 def _samples(rows: Iterable[Row]) -> Iterator[Sample]:
     correction = int(LessonKind.CORRECTION)
-    return (Sample(Evidence.from_bytes(data), bool(spam), kind == correction) for data, spam, kind in rows)
+    return (
+        Sample(Evidence.from_bytes(data), bool(spam), kind == correction, user or "")
+        for data, spam, kind, user in rows
+    )
 
 
 def _ham_lost(database: Database, model: Model, config: Config) -> float:

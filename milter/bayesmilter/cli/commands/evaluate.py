@@ -2,11 +2,12 @@
 
 import argparse
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from bayesmilter.cli import mailboxes
 from bayesmilter.cli.sources import MailInput, add_source_arguments
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
@@ -15,7 +16,8 @@ from bayesmilter.evaluation.cases import Case, cases_of, with_subject
 from bayesmilter.evaluation.learning_curve import learning_curve
 from bayesmilter.evaluation.summary import summarise
 from bayesmilter.mail.site import Site
-from bayesmilter.mailboxes.labelled import Source, labelled_entries
+from bayesmilter.mailboxes.labelled import labelled_entries
+from bayesmilter.mailboxes.location import MessageLocation
 from bayesmilter.model.background import load_background
 
 BY_FOLDER = "folders"
@@ -43,12 +45,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--scores", type=Path, metavar="FILE", help="write each message's label, probability and log odds"
     )
     parser.add_argument("--report", type=Path, metavar="FILE", help="write an HTML page with pictures")
+    mailboxes.add_arguments(parser)
 
 
 def run(arguments: argparse.Namespace, config: Config) -> int:
     _check_before_work(arguments)
     mail = MailInput(config.site)
-    labels, cases = _read(mail, arguments.sources, config.site)
+    everyone = mailboxes.from_arguments(arguments, config, mail)
+    if everyone and arguments.preview:
+        everyone.preview()
+        return mail.finish()
+    locations = everyone.locations() if everyone else labelled_entries(arguments.sources, mail.left_out)
+    by_date = bool(everyone) or any(source.spam is not None for source in arguments.sources)
+    labels, cases = _read(mail, locations, config.site, by_date=by_date)
     status = mail.finish()
     setup = trials.Setup(config.prior, None if arguments.no_background else load_background())
     trial = _trial(arguments, cases, setup)
@@ -66,8 +75,10 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
 
 
 def _check_before_work(arguments: argparse.Namespace) -> None:
-    if not arguments.sources:
-        raise UserError("name some mail with --ham PATH, --spam PATH or --index INDEX")
+    if not (arguments.sources or arguments.mail_root or arguments.doveadm):
+        raise UserError(
+            "name some mail with --ham PATH, --spam PATH, --index INDEX, --mail-root FOLDER or --doveadm"
+        )
     if arguments.report and not find_spec("matplotlib"):
         raise UserError("--report needs matplotlib: install bayesmilter with its `report` extra")
     taken = {os.path.realpath(path) for source in arguments.sources for path in source.paths}
@@ -79,17 +90,18 @@ def _check_before_work(arguments: argparse.Namespace) -> None:
             raise UserError(f"can't write {path}: name a file in a folder that exists and is open to you")
 
 
-def _read(mail: MailInput, sources: Sequence[Source], site: Site) -> tuple[list[bool], list[Case]]:
+def _read(
+    mail: MailInput, locations: Iterator[MessageLocation], site: Site, *, by_date: bool
+) -> tuple[list[bool], list[Case]]:
     """Whether each entry is spam, and the cases of those that can be read."""
     labels, lines = [], {}
-    locations = labelled_entries(sources, mail.left_out)
     for line, result in enumerate(mail.results(partial(with_subject, site=site), locations)):
         labels.append(bool(result.location.spam))
         if result.value:
             lines[line] = result.value
     if not lines:
         raise UserError("found no mail to evaluate")
-    return labels, cases_of(lines, by_date=any(source.spam is not None for source in sources))
+    return labels, cases_of(lines, by_date=by_date)
 
 
 def _trial(arguments: argparse.Namespace, cases: list[Case], setup: trials.Setup) -> trials.Trial:

@@ -1,17 +1,16 @@
-"""`find`: looks a message up in the journal, and says by node why it was judged so."""
+"""`find`: looks a message up in the journal, and says why it was judged so."""
 
 import argparse
 import os
 
 from bayesmilter.cli.journal_views import view_of
-from bayesmilter.cli.output import typed_count, warn
+from bayesmilter.cli.output import typed_count, typed_time, warn
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
-from bayesmilter.features.evidence import Evidence
-from bayesmilter.network.checks import shown_results
 from bayesmilter.store.corrections import corrected_labels
-from bayesmilter.store.journal import evidence_of, open_journal, search
+from bayesmilter.store.journal import evidence_of, open_journal
 from bayesmilter.store.review_queue import queued_as
+from bayesmilter.store.search import Search, search
 from bayesmilter.store.training_set import open_training_set
 
 
@@ -20,8 +19,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "text",
         metavar="TEXT",
-        help="a queue id, a Message-ID, a sender's address or domain, or our reference",
+        nargs="*",
+        help="words of the subject, sender or recipient; the client's address; or an id",
     )
+    parser.add_argument(
+        "--since", type=typed_time, default=0.0, metavar="DATE", help="such as 2026-03-31 or 2d"
+    )
+    parser.add_argument(
+        "--verdict", choices=("ham", "unsure", "spam"), default="", help="only mail judged so"
+    )
+    parser.add_argument("--to", default="", metavar="RECIPIENT", help="only mail to this address or domain")
+    parser.add_argument("--details", action="store_true", help="show all that is known of each message")
     parser.add_argument(
         "--limit", type=typed_count, default=20, metavar="N", help="show at most N (default: 20)"
     )
@@ -29,9 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace, config: Config) -> int:
-    text = os.fsencode(arguments.text).decode(errors="replace")
+    text = os.fsencode(" ".join(arguments.text)).decode(errors="replace")
+    wanted = Search(text, arguments.since, verdict=arguments.verdict, recipient=arguments.to)
+    if not (wanted.parts() or wanted.since or wanted.verdict):
+        raise UserError("give some TEXT to look for, or --since, --verdict or --to")
     with open_journal(config, create=False) as journal, open_training_set(config, create=False) as training:
-        entries = search(journal, text, arguments.limit + 1)
+        entries = search(journal, wanted, arguments.limit + 1)
         if not entries:
             kept = f"keeps judged mail for up to {config.journal.days:g} days, and nothing of skipped mail"
             raise UserError(
@@ -40,10 +51,14 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
         labels = corrected_labels(training, [entry.identity for entry in entries])
         evidence = evidence_of(journal, entries)
         for entry in entries[: arguments.limit]:
-            view = view_of(entry, queued_as(journal, entry), labels.get(entry.identity))
-            if entry.id in evidence:
-                view.findings = shown_results(Evidence.from_bytes(evidence[entry.id]).results)
-            print(view.as_json() if arguments.json else "\n".join([*view.full(), ""]))
+            view = view_of(
+                entry, queued_as(journal, entry), labels.get(entry.identity), evidence.get(entry.id)
+            )
+            if arguments.json:
+                print(view.as_json())
+            else:  # a reference or a queue id names one message, which is wanted in full
+                is_named = text.strip().lower() in (entry.reference, entry.queue_id.lower()) and text
+                print(*([*view.full(), ""] if arguments.details or is_named else [view.line()]), sep="\n")
     if len(entries) > arguments.limit:
         warn("older messages match too; raise --limit to see them")
     return 0

@@ -13,6 +13,7 @@ from bayesmilter.policy import ACTIONS, VERDICTS
 from bayesmilter.store.corrections import corrected_labels
 from bayesmilter.store.journal import open_journal
 from bayesmilter.store.training_set import open_training_set
+from bayesmilter.text import counted
 
 LEGEND = """\
 Rescued mail is what people have taught as ham, and confirmed mail what they have taught as spam. Few people
@@ -38,7 +39,8 @@ def _lines(report: Report, configured: Thresholds) -> Iterator[str]:
     if report.first is None or report.last is None:
         yield "The journal has no messages of that time."
         return
-    yield f"{report.messages} messages were judged, {shown_time(report.first)} to {shown_time(report.last)}."
+    judged = counted(report.messages, "message was", "messages were")
+    yield f"{judged} judged, {shown_time(report.first)} to {shown_time(report.last)}."
     for heading, names, counts in ("verdict", VERDICTS, report.verdicts), ("action", ACTIONS, report.actions):
         yield from _table(heading, {name: counts[name] for name in names if name in counts}, report.messages)
     if by_own_model := report.messages - report.by_starter:
@@ -47,7 +49,8 @@ def _lines(report: Report, configured: Thresholds) -> Iterator[str]:
         yield from _table("at or above", levels, by_own_model)
     yield ""
     if report.by_starter:
-        yield f"The thresholds leave out the {report.by_starter} messages that the starter model judged."
+        left_out = counted(report.by_starter, "message")
+        yield f"The thresholds leave out the {left_out} that the starter model judged."
     yield LEGEND
 
 

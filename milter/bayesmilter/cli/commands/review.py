@@ -15,7 +15,7 @@ from bayesmilter.quarantine.review_queue import head_of_queue
 from bayesmilter.quarantine.reviewer import ReviewAction, Reviewer
 from bayesmilter.store.corrections import corrected_labels
 from bayesmilter.store.database import Database
-from bayesmilter.store.journal import open_journal
+from bayesmilter.store.journal import evidence_of, open_journal
 from bayesmilter.store.publication import open_for_change
 from bayesmilter.store.review_queue import STILL_HELD
 from bayesmilter.store.training_set import open_training_set
@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
             for view in views:
                 print(view.as_json() if arguments.json else "\n".join(view.brief()))
         if waiting > len(views):
-            warn(f"{waiting - len(views)} more are in the queue; raise --limit to see them")
+            warn(f"the queue has {waiting - len(views)} more; raise --limit to see all")
         elif not waiting:
             warn("the journal has no unsure or held mail" if config.journal.enabled else "the journal is off")
         return _finish(reviewer, config)
@@ -86,7 +86,8 @@ def _queue(journal: Database, config: Config, limit: int) -> tuple[list[JournalV
     with open_training_set(config, create=False) as training:
         head, length = head_of_queue(journal, training, limit)
         labels = corrected_labels(training, {queued.entry.identity for queued in head})
-    return [view_of(queued.entry, queued, labels.get(queued.entry.identity)) for queued in head], length
+    evidence = evidence_of(journal, [queued.entry for queued in head])
+    return [view_of(q.entry, q, labels.get(q.entry.identity), evidence.get(q.entry.id)) for q in head], length
 
 
 def _list_unjournalled(reviewer: Reviewer, as_json: bool) -> None:

@@ -5,13 +5,14 @@ import socket
 import threading
 from collections import deque
 from functools import partial
-from time import time
+from time import monotonic, time
 
 from msgspec import msgpack
 
 from bayesmilter.config.settings import Config
 from bayesmilter.feedback.self_training import is_confident
 from bayesmilter.mail.message import Message
+from bayesmilter.mail.received import own_queue_ids
 from bayesmilter.monitoring import metrics
 from bayesmilter.monitoring.failures import FailureLog
 from bayesmilter.network import replies
@@ -19,9 +20,18 @@ from bayesmilter.scoring import Judgement
 from bayesmilter.service.child import ControlChannel
 from bayesmilter.service.front.outcome import Outcome
 from bayesmilter.store.connection import SERVICE_PATIENCE_SECONDS, DatabaseConnection
-from bayesmilter.store.journal import JournalEntry, append, append_sent, open_journal, trim_to_size
+from bayesmilter.store.database import Database
+from bayesmilter.store.journal import (
+    JournalEntry,
+    append,
+    append_sent,
+    deliveries,
+    open_journal,
+    trim_to_size,
+)
 
 WRITE_SECONDS = 0.5
+RELAYED_SECONDS = 2.0  # for the host that relayed a message to write its own entry
 MAX_QUEUED = 5000
 MAX_HEADER_BYTES = 400
 MAX_ADDRESS_LENGTH = 256
@@ -30,6 +40,7 @@ MAX_RECIPIENTS = 10
 _HOST = socket.gethostname()
 _pack = msgpack.Encoder().encode
 _judged: deque[tuple[JournalEntry, bytes]] = deque()
+_relayed: deque[tuple[float, set[str], tuple[JournalEntry, bytes]]] = deque()  # when each is due
 _sent: deque[tuple[float, int]] = deque()
 
 
@@ -37,12 +48,14 @@ def note(outcome: Outcome, config: Config) -> None:
     """Runs in a libmilter callback, so it never waits."""
     message = outcome.message
     if message and outcome.result and config.journal.enabled:
-        if len(_judged) < MAX_QUEUED:
-            _judged.append(
-                (_entry(outcome, message, outcome.result.judgement, config), outcome.result.evidence)
-            )
-        else:
+        judged = _entry(outcome, message, outcome.result.judgement, config), outcome.result.evidence
+        if len(_judged) + len(_relayed) >= MAX_QUEUED:
             metrics.JOURNAL_DROPPED.add()
+        elif config.store and message.envelope.own_lines and outcome.decision.action == "accept":
+            queue_ids = {queue_id for queue_id, _ in own_queue_ids(message.values("received"), config.site)}
+            _relayed.append((monotonic() + RELAYED_SECONDS, queue_ids, judged))
+        else:
+            _judged.append(judged)
     if message and outcome.authenticated and config.replies.enabled and outcome.decision.action != "reject":
         now = time()
         for digest in replies.digests_of(message):
@@ -107,11 +120,22 @@ class JournalWriter:
         self._write()
         self._journal.close()
 
+    def _take_relayed(self, journal: Database) -> None:
+        """Mail that another host has journalled with the same verdict needs no second entry."""
+        due = [each for each in list(_relayed) if each[0] <= monotonic() or self._stopping.is_set()]
+        earlier = deliveries(journal, {entry.identity for _, _, (entry, _) in due}) if due else []
+        known = {(entry.identity, entry.queue_id, entry.verdict) for entry in earlier}
+        for _, queue_ids, (entry, evidence) in due:
+            if known.isdisjoint((entry.identity, queue_id, entry.verdict) for queue_id in queue_ids):
+                _judged.append((entry, evidence))
+            _relayed.popleft()
+
     def _write(self) -> None:
         """What fails stays queued for the next time."""
-        if not _judged and not _sent:
+        if not (_judged or _sent or _relayed):
             return
         with self._failures.attempt(), self._journal.use() as journal:
+            self._take_relayed(journal)
             with journal.writing():
                 trim_to_size(journal, self._control.config)  # here, so that a freed page is written only once
                 judged, sent = list(_judged), list(_sent)

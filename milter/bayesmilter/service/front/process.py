@@ -17,6 +17,7 @@ from bayesmilter.service.front.adapter import Adapter
 from bayesmilter.service.front.blocklist_health import BlocklistHealth
 from bayesmilter.service.front.journal_writer import JournalWriter
 from bayesmilter.service.front.workers import Workers
+from bayesmilter.text import counted
 
 UNBLOCK_SECONDS = 0.04
 IDLE_GRACE_SECONDS = 1.0  # for a client that has connected, but not yet begun its message
@@ -116,5 +117,7 @@ def _drain(adapter: Adapter, timeout: float) -> None:
         time.sleep(0.01)
     adapter.finish()
     if not adapter.finished.wait(timeout - (time.monotonic() - began)):
-        log.warning(f"stopping with {len(adapter.open_messages)} messages open, after milter.stop_timeout")
+        log.warning(
+            f"stopping with {counted(len(adapter.open_messages), 'message')} open, after milter.stop_timeout"
+        )
     time.sleep(LAST_REPLY_SECONDS)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 
 from bayesmilter.config.settings import Config
-from bayesmilter.feedback.delivery import Delivered, DeliveredCopy, find_delivery
+from bayesmilter.feedback.delivery import Delivered, DeliveredCopy, JournalLookups, find_delivery
 from bayesmilter.feedback.self_training import MESSAGES_PER_BATCH, teach_confident
 from bayesmilter.model.file import load_serving
 from bayesmilter.monitoring import log, metrics
@@ -19,12 +19,15 @@ from bayesmilter.network import replies
 from bayesmilter.quarantine.review_queue import rescore
 from bayesmilter.service.maintenance.lessons import SpoolWatcher
 from bayesmilter.service.maintenance.model_updates import ModelUpdater
+from bayesmilter.service.maintenance.preference_file import update_preference_file
 from bayesmilter.store.connection import DatabaseConnection
 from bayesmilter.store.counters import counter
 from bayesmilter.store.database import StoreError
 from bayesmilter.store.journal import ROWS_PER_TRIM, open_journal, sent_after, trim_to_age, trim_to_size
 from bayesmilter.store.review_queue import judged_by_another
+from bayesmilter.store.search import index_entries, others_have_had
 from bayesmilter.store.training_set import TrainingSetMissingError, open_training_set
+from bayesmilter.text import counted
 
 TRIM_SECONDS = 10.0
 SENT_PER_ROUND = 20_000
@@ -50,6 +53,7 @@ class Jobs:
         }
         self._training_jobs: dict[Job, FailureLog] = {
             self._take_lessons: FailureLog("learn from the spool", ERROR_KIND),
+            self._copy_preferences: FailureLog("keep the preferences up to date", ERROR_KIND),
             self._self_train: FailureLog("self-train", ERROR_KIND),
             self._update_model: FailureLog("keep the model up to date", ERROR_KIND),
             self._rescore_queue: FailureLog("judge the queued mail again", ERROR_KIND),
@@ -81,7 +85,16 @@ class Jobs:
 
     def _take_lessons(self, config: Config) -> None:
         with self._training.use() as training:
-            self._spool.learn(training, config, self._find_delivery)
+            self._spool.learn(training, config, JournalLookups(self._find_delivery, self._others_have_had))
+
+    def _copy_preferences(self, config: Config) -> None:
+        with self._training.use() as training:
+            update_preference_file(training, config.state_dir)
+
+    def _others_have_had(self, author: str, recipients: set[str]) -> bool:
+        with suppress(StoreError), self._journal.use() as journal:
+            return others_have_had(journal, author, recipients)
+        return False
 
     def _find_delivery(self, copy: DeliveredCopy) -> Delivered | None:
         """A broken journal, which its own job reports, must not stop the learning."""
@@ -96,7 +109,7 @@ class Jobs:
             taught = teach_confident(training, journal, config)
         if taught:
             metrics.LESSONS.add("self_training", taught)
-            log.info(f"self-training learned {taught} messages")
+            log.info(f"self-training learned {counted(taught, 'message')}")
         if taught < MESSAGES_PER_BATCH:
             self._self_training_due = time.monotonic() + config.self_training.interval
 
@@ -109,6 +122,7 @@ class Jobs:
             for number, sent, digest in sent_after(journal, self._last_sent, SENT_PER_ROUND):
                 replies.remember(digest, min(sent, time.time()))
                 self._last_sent = number
+            index_entries(journal)
             if (now := time.monotonic()) >= self._trim_due:
                 with journal.writing():
                     gone = trim_to_size(journal, config) + trim_to_age(

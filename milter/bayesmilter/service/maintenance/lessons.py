@@ -6,7 +6,8 @@ from pathlib import Path
 
 from bayesmilter.config.settings import Config
 from bayesmilter.feedback import spool
-from bayesmilter.feedback.intake import FindDelivery, take_lessons
+from bayesmilter.feedback.delivery import JournalLookups
+from bayesmilter.feedback.intake import take_lessons
 from bayesmilter.monitoring import log, metrics
 from bayesmilter.store.corrections import require_own_model
 from bayesmilter.store.database import Database
@@ -41,7 +42,7 @@ class SpoolWatcher:
                 self._next_listing = began + min(REST_FACTOR * (time.monotonic() - began), 5)
         metrics.SPOOL_WAITING.set(len(self._waiting))
 
-    def learn(self, training: Database, config: Config, find_delivery: FindDelivery) -> None:
+    def learn(self, training: Database, config: Config, journal: JournalLookups) -> None:
         if not self._waiting or self._waiting[0][0] > time.time() - spool.SETTLE_SECONDS:
             return
         require_own_model(training, config.state_dir)
@@ -49,7 +50,7 @@ class SpoolWatcher:
         while self._waiting and self._waiting[-1][0] > time.time() - spool.SETTLE_SECONDS:
             fresh.appendleft(self._waiting.pop())
         self._seen = None  # after a failure, what was not stored is found again
-        report = take_lessons(training, config, self._waiting, find_delivery)
+        report = take_lessons(training, config, self._waiting, journal)
         self._waiting += fresh
         for problem, (first, *others) in report.problems.items():
             log.warning(f"the spool's file {first}{f' and {len(others)} more' if others else ''}: {problem}")

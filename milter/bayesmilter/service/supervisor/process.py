@@ -31,6 +31,7 @@ from bayesmilter.service.supervisor.listener import milter_listener, tcp_listene
 from bayesmilter.service.supervisor.notify import notify
 from bayesmilter.service.worker.process import run_worker, warm_up
 from bayesmilter.service.worker.protocol import ScoringFailure, encode
+from bayesmilter.text import counted
 
 # A child's row of the shared metrics is its slot too. The supervisor has row 0, and the workers come last.
 FRONT_ROW, MAINTENANCE_ROW, RESERVE_ROW = 1, 2, 3
@@ -88,7 +89,9 @@ class Supervisor:
 
     def _supervise(self) -> None:
         self._fill_slots()
-        log.info(f"listening on {self._config.milter.listen} with {self._config.milter.workers} workers")
+        log.info(
+            f"listening on {self._config.milter.listen} with {counted(self._config.milter.workers, 'worker')}"
+        )
         notify("READY=1")
         checked_at = time.monotonic()
         while not (received := self._wait_for_signals()) & STOP_SIGNALS:

@@ -32,7 +32,7 @@ def run_worker(control: ControlChannel, channel: socket.socket, models: Reloader
     live_share = LiveShare()
     with suppress(EOFError, ConnectionError):
         while True:
-            reply = _score(*receive_frame(channel), models.model, control.config, live_share)
+            reply = _score(*receive_frame(channel), models, control.config, live_share)
             send_frame(channel, encode(reply))
 
 
@@ -56,7 +56,7 @@ def warm_up(model: Model, config: Config) -> None:
 
 
 def _score(
-    head: bytes, body: bytes, model: Model, config: Config, live_share: LiveShare
+    head: bytes, body: bytes, models: Reloader, config: Config, live_share: LiveShare
 ) -> ScoringResult | ScoringFailure:
     request = decode_request(head)
     try:
@@ -65,7 +65,9 @@ def _score(
             message.limits_hit |= request.limits_hit
             if request.fault:
                 message.fall_back(request.fault)
-            judgement, evidence = score_message(message, model, config, request.delivery, live_share)
+            judgement, evidence = score_message(
+                message, models.model, config, request.delivery, live_share, models.preferences
+            )
     except Exception as problem:
         log.fault("scoring", f"scoring failed: {described(problem)}")
         return ScoringFailure("error", has_ended=False)
