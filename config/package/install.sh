@@ -33,6 +33,7 @@ if [ ! -d /run/systemd/system ]; then
     exit 0
 fi
 systemctl daemon-reload
+systemctl try-restart bayesmilter-web.service || true
 for unit in $units; do
     # An upgrade does not start a unit that the administrator has disabled.
     systemctl --quiet is-enabled "$unit" || systemctl --quiet is-active "$unit" || continue

@@ -10,7 +10,7 @@ cd "$(dirname "$0")/../.."
 
 chmod 755 "$root"
 "$PYTHON" -m venv "$home"
-"$home/bin/python" -m pip install '.[report,postgresql]'
+"$home/bin/python" -m pip install '.[report,postgresql,web]'
 mkdir -p "$prefix/bin" "$prefix/share/man/man1" "$prefix/share/bash-completion/completions"
 tools=$(mktemp -d)
 trap 'rm -rf "$tools"' EXIT

@@ -55,5 +55,6 @@ def test_mail_that_one_host_relays_to_another_is_journalled_once(make_service, m
     queue_id = outer.send(simple(subject="Relayed")).queue_id
     inner.delivered(1)
     main.wait_for_log("client=203.0.113.7 ")
+    find(backup, queue_id)
     main.stop()
     assert [entry["queue_id"] for entry in find(backup, "relayed")] == [queue_id]

@@ -37,7 +37,9 @@ def test_the_dependencies_are_exactly_what_is_imported():
 
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    assert imported == set(map(canonical, project["dependencies"] + extras["report"] + extras["postgresql"]))
+    assert imported == set(
+        map(canonical, project["dependencies"] + extras["report"] + extras["postgresql"] + extras["web"])
+    )
 
 
 def test_our_folder_does_not_shadow_pymilter():

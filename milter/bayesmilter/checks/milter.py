@@ -30,11 +30,15 @@ CONVERSATION = (
 READ_THE_LOG = "its log says why: journalctl -u bayesmilter"
 
 
-def check_milter(config: Config, *, is_called: bool) -> Iterator[CheckResult]:
+def check_milter(config: Config, *, is_called: bool, sends_mail: bool = True) -> Iterator[CheckResult]:
     """`is_called`: a mail server on this machine relies on the milter."""
     address = config.milter.listen
     try:
-        verdict = _converse(config).get(b"X-Spam-Verdict", b"none").decode(errors="replace")
+        if not sends_mail:
+            _converse(config, CONVERSATION[:1])
+            yield ok(f"the milter at {address} answers")
+            return
+        verdict = _converse(config, CONVERSATION).get(b"X-Spam-Verdict", b"none").decode(errors="replace")
     except (ConnectionRefusedError, FileNotFoundError):
         report = failure if is_called else warning
         yield report(f"the milter is not running at {address}", "start it: systemctl start bayesmilter")
@@ -53,11 +57,11 @@ def check_milter(config: Config, *, is_called: bool) -> Iterator[CheckResult]:
             )
 
 
-def _converse(config: Config) -> dict[bytes, bytes]:
+def _converse(config: Config, packets: tuple[bytes, ...]) -> dict[bytes, bytes]:
     """The headers that the milter adds."""
     headers = {}
     with _connect(config) as stream, stream.makefile("rb") as replies:
-        for packet in CONVERSATION:
+        for packet in packets:
             stream.sendall(len(packet).to_bytes(4) + packet)
             reply = b""
             while reply[:1] not in FINAL_REPLIES:

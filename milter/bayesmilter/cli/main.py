@@ -28,6 +28,7 @@ COMMANDS = {
     "find": "look a message up in the journal, and say why it was judged so",
     "allow": "deliver a verified sender's mail as ham",
     "block": "file a sender's mail as spam",
+    "web": "serve the console for a browser",
     "report": "count what each threshold would have done to the journal's mail",
     "backup": "write the training set to one file",
     "restore": "replace the training set with a backup",

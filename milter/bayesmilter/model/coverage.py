@@ -14,7 +14,7 @@ DOUBTED = 5.5  # as far as this, which wanted mail seldom passes
 HALFWAY_SPAM = 40  # of uncovered kinds, for half of that doubt
 FIRST_KNEE = 5.8  # a log ratio levels off at 1 above this, with no ham of the kind
 NARROW = 0.4
-HALFWAY_SAMPLES, LEAST_COUNTS_WEIGHT = 20, 0.3
+HALFWAY_SAMPLES, LEAST_COUNTS_WEIGHT = 20, 0.5
 _FORMS = {"plain": "plain text", "html": "HTML", "bulk": "HTML with many links"}
 
 

@@ -30,14 +30,14 @@ _FINDINGS: dict[tuple[str, str | bool], str] = {
     ("sender_trust", "regular"): "the sender is a regular correspondent",
     ("sender_trust", "known"): "the sender has sent wanted mail before",
     ("sender_trust", "usual_route"): "wanted mail has come this way before",
-    ("sender_trust", "new"): "the sender is genuine, but has no good record here",
+    ("sender_trust", "new"): "the sender's address is verified but unfamiliar",
     ("sender_domain", "no_such_domain"): "the sender's domain does not exist",
 }
 _NODES = {
     "keywords": "its wording",
-    "sender": "its sender's name and address",
-    "ip": "the server that sent it",
-    "ip-given-sender": "the way that it came",
+    "sender": "the sender's address",
+    "ip": "the sending server",
+    "ip-given-sender": "its route",
     "cc": "its list of recipients",
     "bcc": "the way that it was addressed",
     "date": "its date",
@@ -54,14 +54,12 @@ def in_words(reason: str, findings: Mapping[str, str | bool], nodes: Mapping[str
     is_sender_told = bool(reasons)
     for node, weight in sorted(nodes.items(), key=lambda pair: -abs(pair[1]))[:2]:
         if abs(weight) >= NOTABLE and not (node == "sender" and is_sender_told):
-            like = (
-                f"{'much ' * (abs(weight) >= STRONG)}like that of {'spam' if weight > 0 else 'wanted mail'}"
-            )
-            reasons.append(f"{_NODES[node]} {'are' if node == 'sender' else 'is'} {like}")
+            strongly = "strongly " * (abs(weight) >= STRONG)
+            reasons.append(f"{_NODES[node]} {strongly}suggests {'spam' if weight > 0 else 'wanted mail'}")
     *first, last = (
         [_DECISIONS[decider]]
         if decider in _DECISIONS
         else reasons[:MAX_REASONS] or ["little speaks for or against it"]
     )
-    sentence = f"{'; '.join(first)}; and {last}." if first else f"{last}."
+    sentence = f"{', '.join(first)}, and {last}." if first else f"{last}."
     return sentence[0].upper() + sentence[1:]

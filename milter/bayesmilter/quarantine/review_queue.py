@@ -56,12 +56,14 @@ def _rescored(queued: QueuedMessage, blob: bytes, model: Model, config: Config) 
     return replace(queued, probability=judgement.probability, verdict=judgement.decision.verdict)
 
 
-def head_of_queue(journal: Database, training: Database, limit: int) -> tuple[list[QueuedMessage], int]:
+def head_of_queue(
+    journal: Database, training: Database, limit: int, newest: int | None = None
+) -> tuple[list[QueuedMessage], int]:
     """What to review first, and the queue's length. Labelled mail stays in it only while it is held."""
     candidates: list[tuple[bool, float, int, bool]] = []
     length = 0
     with journal.reading():
-        for rows in chunks(undecided(journal), CANDIDATES):
+        for rows in chunks(undecided(journal, newest), CANDIDATES):
             labels = corrected_labels(training, {identity for _, identity, _, _ in rows})
             waiting = [
                 (hold in STILL_HELD, -abs(probability - 0.5), number, identity in labels)

@@ -13,9 +13,10 @@ from bayesmilter.mta.hold_queues import HeldMessage, HoldQueue, local_queue
 from bayesmilter.quarantine.release import ReleaseOrder, carry_out, held_here, record_results
 from bayesmilter.store.corrections import require_own_model
 from bayesmilter.store.database import Database
-from bayesmilter.store.journal import JournalEntry, entry_with, evidence_of
+from bayesmilter.store.journal import JournalEntry, evidence_of
 from bayesmilter.store.publication import open_for_change
 from bayesmilter.store.review_queue import STILL_HELD, queued_as, set_hold
+from bayesmilter.store.search import entry_with
 from bayesmilter.store.teaching import teach
 from bayesmilter.store.votes import ADMINISTRATOR
 from bayesmilter.text import printable

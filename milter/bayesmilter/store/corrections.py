@@ -50,3 +50,10 @@ def require_own_model(database: Database, state_dir: Path) -> None:
             f"nothing is learned here, because {model_path(state_dir)} was not built from "
             f"{database.location}; teach where it was built, or replace it with `bayesmilter train --force`"
         )
+
+
+def recently_rescued(database: Database, since: float, limit: int) -> list[bytes]:
+    """The identities of the messages that people have corrected to ham, the newest first."""
+    query = f"""SELECT identity FROM samples WHERE {_CORRECTED} AND spam = 0 AND dated >= ?
+                ORDER BY revision DESC LIMIT ?"""
+    return [identity for (identity,) in database.rows(query, [since, limit])]

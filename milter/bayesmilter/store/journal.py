@@ -52,7 +52,12 @@ _VERSION_3 = Migration(
         "journal_search": """
             entry INTEGER PRIMARY KEY, judged REAL NOT NULL, verdict TEXT NOT NULL, words TEXT NOT NULL,
             ids TEXT NOT NULL
-        """
+        """,
+        # How many messages there were. See totals.py.
+        "journal_totals": """
+            hour INTEGER NOT NULL, verdict TEXT NOT NULL, level REAL NOT NULL, messages INTEGER NOT NULL,
+            PRIMARY KEY (hour, verdict, level)
+        """,
     }
 )
 JOURNAL = Schema(
@@ -129,10 +134,6 @@ def entries_where(
     return [
         JournalEntry(*row) for row in database.rows(f"SELECT * FROM journal WHERE {condition}", parameters)
     ]
-
-
-def entry_with(database: Database, reference: str) -> JournalEntry | None:
-    return next(iter(entries_where(database, "reference = ?", [reference])), None)
 
 
 def marked_for_self_training(database: Database, after: int, limit: int) -> list[JournalEntry]:

@@ -94,3 +94,12 @@ def _update_states(database: Database, digests: set[int]) -> None:
            ON CONFLICT (digest) DO UPDATE SET state = excluded.state, revision = excluded.revision""",
         [(digest, min(moves[digest].values(), default=UNSET), revision) for digest in digests],
     )
+
+
+def recent_moves(database: Database, user: str, limit: int) -> list[PreferenceRow]:
+    """The newest first, of one user or of all."""
+    condition, parameters = (
+        ("teacher = ? ORDER BY taught DESC", [user]) if user else ("1 = 1 ORDER BY id DESC", [])
+    )
+    query = f"SELECT * FROM preferences WHERE batch + 0 != {LISTED} AND {condition} LIMIT ?"
+    return [PreferenceRow(*row) for row in database.rows(query, [*parameters, limit])]

@@ -26,11 +26,18 @@ class QueuedMessage(Struct, frozen=True):
     entry: JournalEntry
 
 
-def undecided(database: Database) -> Iterator[Row]:
-    """Within `reading`: the id, identity, probability and hold of each message in the queue."""
+def undecided(database: Database, newest: int | None = None) -> Iterator[Row]:
+    """Within `reading`: the id, identity, probability and hold of each message in the queue.
+
+    With `newest`, only the held and the unsure among that many of the latest.
+    """
+    query = "SELECT entry FROM boundary ORDER BY entry DESC LIMIT 1 OFFSET ?"
+    before = (newest and database.value(query, [newest])) or 0
     return database.stream(
         f"""SELECT entry, identity, boundary.probability, hold FROM boundary CROSS JOIN journal
-            WHERE journal.id = entry AND (boundary.verdict = 'unsure' OR {_STILL_HELD})"""
+            WHERE journal.id = entry
+            AND ((boundary.verdict = 'unsure' AND entry + 0 > ?) OR {_STILL_HELD})""",
+        [before],
     )
 
 

@@ -9,6 +9,7 @@ from msgspec import Struct
 from bayesmilter.mail.charsets import decode_header_value
 from bayesmilter.store.database import Database
 from bayesmilter.store.journal import JournalEntry, entries_where
+from bayesmilter.store.totals import add_to_totals
 from bayesmilter.units import DAY
 
 ENTRIES_PER_STEP = 5000
@@ -38,6 +39,11 @@ def search(database: Database, wanted: Search, limit: int) -> list[JournalEntry]
         return list(islice(_found(database, wanted), limit))
 
 
+def entry_with(database: Database, reference: str) -> JournalEntry | None:
+    found = _found(database, Search(reference)) if reference.isalnum() else iter(())
+    return next((entry for entry in found if entry.reference == reference), None)
+
+
 def others_have_had(database: Database, author: str, recipients: set[str]) -> bool:
     earlier = Search(author, until=time.time() - KEPT_AFTER_DAYS * DAY, verdict="ham")
     return any(
@@ -46,8 +52,8 @@ def others_have_had(database: Database, author: str, recipients: set[str]) -> bo
     )
 
 
-def index_entries(database: Database) -> None:
-    """One step. Hosts that share the journal may race, and then one has nothing to add."""
+def index_entries(database: Database) -> int:
+    """One step, whose size is returned. If two hosts race, one of them has nothing to add."""
     if entries := entries_where(
         database, f"id > ? ORDER BY id LIMIT {ENTRIES_PER_STEP}", [_last_indexed(database)]
     ):
@@ -55,7 +61,9 @@ def index_entries(database: Database) -> None:
         with database.writing():
             last = _last_indexed(database)
             database.insert("journal_search", [row for row in rows if row[0] > last])
+            add_to_totals(database, [entry for entry in entries if entry.id > last])
             database.execute("DELETE FROM journal_search WHERE entry < (SELECT min(id) FROM journal)")
+    return len(entries)
 
 
 def _last_indexed(database: Database) -> int:

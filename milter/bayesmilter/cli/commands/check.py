@@ -1,17 +1,14 @@
 """`bayesmilter check`: what is wrong with the set-up and how to fix it, then the mail server's lines."""
 
 import argparse
-from collections.abc import Iterator
 
-from bayesmilter.checks.postfix import callers, check_postfix
-from bayesmilter.checks.result import CheckResult, ok, warning
-from bayesmilter.checks.sendmail import check_sendmail
+from bayesmilter.checks.result import CheckResult, ok
 from bayesmilter.config.loading import DEFAULT_PATH
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
 from bayesmilter.mta import config_lines as lines
 from bayesmilter.mta.postconf import STOCK_POSTFIX, PostfixConfig, read_postfix
-from bayesmilter.mta.sendmail_cf import our_filter, read_sendmail
+from bayesmilter.mta.sendmail_cf import read_sendmail
 from bayesmilter.text import printable
 
 MAX_LINE_LENGTH = 1000
@@ -39,9 +36,11 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
     sendmail_cf = None if postfix else read_sendmail()
     failed = False
     if not arguments.lines:
+        from bayesmilter.checks.everything import findings  # slow to import
+
         path = arguments.config or DEFAULT_PATH
         _show(ok(f"the config {path} is valid" if path.exists() else f"there is no {path}: defaults apply"))
-        for finding in dict.fromkeys(_findings(config, postfix, sendmail_cf)):
+        for finding in dict.fromkeys(findings(config, postfix, sendmail_cf)):
             _show(finding)
             failed |= finding.level == "FAILED"
         print()
@@ -52,29 +51,6 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
             "# Sendmail: add to sendmail.mc, after any other filter", *lines.sendmail_lines(config), sep="\n"
         )
     return int(failed)
-
-
-def _findings(
-    config: Config, postfix: PostfixConfig | None, sendmail_cf: str | None
-) -> Iterator[CheckResult]:
-    from bayesmilter.checks.feedback import check_feedback
-    from bayesmilter.checks.machine import check_release_timer, check_resolver
-    from bayesmilter.checks.milter import check_milter
-    from bayesmilter.checks.state import check_state
-
-    yield from check_state(config)
-    yield from check_resolver(config)
-    if postfix:
-        yield from check_milter(config, is_called=bool(callers(config, postfix)))
-        yield from check_postfix(config, postfix)
-    elif sendmail_cf is not None:
-        yield from check_milter(config, is_called=bool(our_filter(config, sendmail_cf)))
-        yield from check_sendmail(config, sendmail_cf)
-    else:
-        yield from check_milter(config, is_called=False)
-        yield warning("this machine has no Postfix or Sendmail to check", "give yours the lines below")
-    yield from check_release_timer(config)
-    yield from check_feedback(config)
 
 
 def _show(finding: CheckResult) -> None:

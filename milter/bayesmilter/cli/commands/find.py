@@ -3,13 +3,12 @@
 import argparse
 import os
 
-from bayesmilter.cli.journal_views import view_of
+from bayesmilter.cli.journal_views import as_json, full, line
 from bayesmilter.cli.output import typed_count, typed_time, warn
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
-from bayesmilter.store.corrections import corrected_labels
-from bayesmilter.store.journal import evidence_of, open_journal
-from bayesmilter.store.review_queue import queued_as
+from bayesmilter.quarantine.views import views_of
+from bayesmilter.store.journal import open_journal
 from bayesmilter.store.search import Search, search
 from bayesmilter.store.training_set import open_training_set
 
@@ -48,17 +47,12 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
             raise UserError(
                 f'no message matches "{text}"; the journal {kept if config.journal.enabled else "is off"}'
             )
-        labels = corrected_labels(training, [entry.identity for entry in entries])
-        evidence = evidence_of(journal, entries)
-        for entry in entries[: arguments.limit]:
-            view = view_of(
-                entry, queued_as(journal, entry), labels.get(entry.identity), evidence.get(entry.id)
-            )
+        for view in views_of(journal, training, entries[: arguments.limit]):
             if arguments.json:
-                print(view.as_json())
+                print(as_json(view))
             else:  # a reference or a queue id names one message, which is wanted in full
-                is_named = text.strip().lower() in (entry.reference, entry.queue_id.lower()) and text
-                print(*([*view.full(), ""] if arguments.details or is_named else [view.line()]), sep="\n")
+                is_named = text.strip().lower() in (view.reference, view.queue_id.lower()) and text
+                print(*([*full(view), ""] if arguments.details or is_named else [line(view)]), sep="\n")
     if len(entries) > arguments.limit:
         warn("older messages match too; raise --limit to see them")
     return 0

@@ -6,16 +6,16 @@ import sys
 from msgspec import json
 
 from bayesmilter.cli.changes import write_new_model
-from bayesmilter.cli.journal_views import JournalView, view_of
+from bayesmilter.cli.journal_views import as_json, brief, full
 from bayesmilter.cli.output import shown_time, typed_count, warn
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
 from bayesmilter.mta.hold_queues import QueueError
 from bayesmilter.quarantine.review_queue import head_of_queue
 from bayesmilter.quarantine.reviewer import ReviewAction, Reviewer
-from bayesmilter.store.corrections import corrected_labels
+from bayesmilter.quarantine.views import JournalView, views_of
 from bayesmilter.store.database import Database
-from bayesmilter.store.journal import evidence_of, open_journal
+from bayesmilter.store.journal import open_journal
 from bayesmilter.store.publication import open_for_change
 from bayesmilter.store.review_queue import STILL_HELD
 from bayesmilter.store.training_set import open_training_set
@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
             _ask_about(views, reviewer)
         else:
             for view in views:
-                print(view.as_json() if arguments.json else "\n".join(view.brief()))
+                print(as_json(view) if arguments.json else "\n".join(brief(view)))
         if waiting > len(views):
             warn(f"the queue has {waiting - len(views)} more; raise --limit to see all")
         elif not waiting:
@@ -85,12 +85,10 @@ def _actions_given(arguments: argparse.Namespace) -> dict[str, ReviewAction]:
 def _queue(journal: Database, config: Config, limit: int) -> tuple[list[JournalView], int]:
     with open_training_set(config, create=False) as training:
         head, length = head_of_queue(journal, training, limit)
-        labels = corrected_labels(training, {queued.entry.identity for queued in head})
-    evidence = evidence_of(journal, [queued.entry for queued in head])
-    return [view_of(q.entry, q, labels.get(q.entry.identity), evidence.get(q.entry.id)) for q in head], length
+        return views_of(journal, training, [queued.entry for queued in head]), length
 
 
-def _list_unjournalled(reviewer: Reviewer, as_json: bool) -> None:
+def _list_unjournalled(reviewer: Reviewer, is_json: bool) -> None:
     try:
         strays = reviewer.unjournalled()
     except QueueError as error:
@@ -98,13 +96,13 @@ def _list_unjournalled(reviewer: Reviewer, as_json: bool) -> None:
         return
     for reference, held in strays.items():
         facts = {"reference": reference, "time": held.since, "queue_id": held.queue_id, "hold": "held"}
-        line = f"{reference}  {shown_time(held.since)}  held here as {held.queue_id}, but not in the journal"
-        print(json.encode(facts).decode() if as_json else line)
+        text = f"{reference}  {shown_time(held.since)}  held here as {held.queue_id}, but not in the journal"
+        print(json.encode(facts).decode() if is_json else text)
 
 
 def _ask_about(views: list[JournalView], reviewer: Reviewer) -> None:
     for view in views:
-        print("", *view.brief(), sep="\n")
+        print("", *brief(view), sep="\n")
         answer = _answer(view)
         if answer == "quit":
             return
@@ -127,6 +125,6 @@ def _answer(view: JournalView) -> str:
         except EOFError:
             return "quit"
         if answer == "why":
-            print(*view.full(), sep="\n")
+            print(*full(view), sep="\n")
         elif answer:
             return answer

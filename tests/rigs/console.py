@@ -1,0 +1,27 @@
+"""`bayesmilter web` with a service's config."""
+
+import subprocess
+
+from rigs.waiting import free_port
+
+
+class WebConsole:
+    def __init__(self, folder, service, *options):
+        self.port = free_port()
+        self.base = f"http://127.0.0.1:{self.port}"
+        self._log = folder / "log"
+        command = [*service.program, "--config", service.config, "web", "--listen", f"127.0.0.1:{self.port}"]
+        with self._log.open("w") as log:
+            self._process = subprocess.Popen(
+                [*command, *options], stdout=subprocess.PIPE, stderr=log, text=True
+            )
+        self.address = self._process.stdout.readline().strip()
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def stop(self):
+        self._process.terminate()
+        self._process.communicate()
+        assert "Traceback" not in self.log, self.log
