@@ -6,11 +6,12 @@ import pytest
 from bayesmilter.config.rules import Origin
 from bayesmilter.config.settings import Config, Policy
 from bayesmilter.mail.authentication import AuthResult
+from bayesmilter.model.info import ModelInfo
 from bayesmilter.policy import PolicyInput, decide, failing, skipping
 
-STARTER = SimpleNamespace(is_starter=True, has_ham=False, may_block=False)
-YOUNG = SimpleNamespace(is_starter=False, has_ham=True, may_block=False)
-TRAINED = SimpleNamespace(is_starter=False, has_ham=True, may_block=True)
+STARTER = SimpleNamespace(is_starter=True, least_for_spam=1, may_block=False)
+YOUNG = SimpleNamespace(is_starter=False, least_for_spam=0, may_block=False)
+TRAINED = SimpleNamespace(is_starter=False, least_for_spam=0, may_block=True)
 USER = "user@example.org"
 
 
@@ -150,3 +151,8 @@ def test_an_allowed_sender_needs_a_pass_for_its_own_domain(result, verdict):
     rule = {"action": "allow", "senders": ["bank.example"], "authentication": ["dkim=pass"]}
     origin = Origin("192.0.2.1", ("bounce@forger.example", "info@bank.example"), [result])
     assert decided(0.95, rules=[rule], origin=origin)[0] == verdict
+
+
+def test_words_must_be_surer_while_the_site_has_little_ham():
+    verdicts = [decided(0.98, model=ModelInfo("id", ham, 100))[0] for ham in (0, 5, 25, 50)]
+    assert verdicts == ["unsure", "unsure", "spam", "spam"]

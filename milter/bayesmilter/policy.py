@@ -21,7 +21,7 @@ class ModelState(Protocol):
     def is_starter(self) -> bool: ...
 
     @property
-    def has_ham(self) -> bool: ...
+    def least_for_spam(self) -> float: ...
 
     @property
     def may_block(self) -> bool: ...
@@ -52,8 +52,11 @@ class PolicyInput(Struct, frozen=True):
 
 
 def _verdict_for(probability: float, thresholds: Thresholds, info: ModelState, facts: PolicyInput) -> Verdict:
-    """The model's verdict. Until it has seen the site's ham, words alone give `unsure` at most."""
-    if facts.gtube or (probability >= thresholds.spam and (info.has_ham or facts.has_witness)):
+    """The model's verdict. While it has seen little of the site's ham, words alone must be surer."""
+    if facts.gtube or (
+        probability >= thresholds.spam
+        and (probability > info.least_for_spam or not info.least_for_spam or facts.has_witness)
+    ):
         return "spam"
     return "unsure" if probability >= thresholds.unsure else "ham"
 

@@ -95,7 +95,7 @@ def test_a_stop_waits_only_so_long(make_service):
     with service.connect() as connection:
         connection.begin()
         assert service.stop() == 0
-    assert "stopping with 1 messages open" in service.log
+    assert "stopping with 1 message open" in service.log
 
 
 def test_children_end_with_a_killed_supervisor_and_its_socket_is_reused(make_service, workdir):

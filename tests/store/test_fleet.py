@@ -126,7 +126,7 @@ def test_a_site_moves_to_postgresql_and_back_with_its_model_and_journal(make_ser
     other = make_service(store=url)
     assert other.status()["model"] == site.status()["model"] == model
     assert other.command("lessons").stdout == lessons
-    assert "needle@example.net" in other.command("find", "needle@example.net").stdout
+    assert "needle@example.net" in other.command("find", "--details", "needle@example.net").stdout
     assert "add --replace" in site.command("migrate", check=False).stderr
 
     other.command("backup", tmp_path / "backup")

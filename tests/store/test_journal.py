@@ -37,8 +37,9 @@ def test_find_explains_and_a_rejected_message_can_be_taught(make_trained_service
     for text in ("7QUEUE7", f"<{entry['message_id']}>", "bounces@lists.example.net", author.upper(),
                  "@lists.example.net"):  # fmt: skip
         assert find(service, text) == [entry]
-    for text in ("7QUEUE", "%", "' OR 1 = 1 --", "ists.example.net", "", "\udcff"):
+    for text in ("7QUEUE", "%", "' OR 1 = 1 --", "lists.example.com", "\udcff"):
         assert "no message matches" in service.command("find", text, check=False).stderr
+    assert "give some TEXT" in service.command("find", "", check=False).stderr
 
     service.command("review", "--ham", entry["reference"])
     settled(service, ham=1101)

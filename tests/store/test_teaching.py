@@ -32,7 +32,7 @@ def lesson(number, spam=False, teacher="ann", kind=LessonKind.BULK, copy=0, **mo
 
 def contents(database):
     with database.reading():
-        return list(all_samples(database))
+        return [row[:3] for row in all_samples(database)]
 
 
 def test_counts_and_that_a_second_run_changes_nothing(database):

@@ -18,6 +18,7 @@ from bayesmilter.model.coverage import Coverage
 FORMAT_VERSION = 1
 # Raise it when the same samples should give another model. The old one serves until that is built.
 METHOD_VERSION = 3
+TRUSTED_HAM = 50
 MIN_HAM_TO_BLOCK = 1000
 STARTER_ID = "starter"
 _MAGIC = b"bayesmilter model"
@@ -46,8 +47,9 @@ class ModelInfo(msgspec.Struct, frozen=True):
         return self.id == STARTER_ID
 
     @property
-    def has_ham(self) -> bool:
-        return self.ham > 0
+    def least_for_spam(self) -> float:
+        """The background may be wrong about a site's own kind of ham, until it has seen some."""
+        return 1 - 0.1 * (self.ham / TRUSTED_HAM) ** 2 if self.ham < TRUSTED_HAM else 0.0
 
     @property
     def may_block(self) -> bool:
