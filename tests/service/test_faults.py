@@ -7,10 +7,12 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
 from bayesmilter.model.info import model_path
+from bayesmilter.service.front.journal_writer import WRITE_SECONDS
 from rigs.generated_mail import GTUBE, simple
 from rigs.traffic import Traffic
 from rigs.waiting import connect, wait_until
@@ -140,6 +142,7 @@ def test_the_disk_of_the_state_and_the_log_is_full(service, postfix, small_disk)
         subprocess.run(["dd", "if=/dev/zero", f"of={small_disk}/filler", "bs=1M"], capture_output=True)
         wait_until(lambda: service.metric("bayesmilter_log_lines_dropped_total") > 0)
         wait_until(lambda: service.metric("bayesmilter_errors_total", kind="journal") > 0)
+        time.sleep(4 * WRITE_SECONDS)  # that error may be the search table's, before the writer's turn
         traffic.let_pass()
         (small_disk / "filler").unlink()
         for text in ("log lines were dropped", "can write the journal again"):
