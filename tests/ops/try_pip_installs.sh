@@ -23,14 +23,14 @@ find_python() {
 
 main_job() {
     echo "==> Python $version, from $1"
-    "${as_root[@]}" "$version/bin/python" -B -m pytest -q -p no:cacheprovider "$checkout/tests/ops/test_main_job.py"
+    "${as_root[@]}" "$version/bin/python" -B -m pytest -q -p no:cacheprovider "$checkout/tests/service/test_main_job.py"
 }
 
 "$checkout/.venv/bin/python" -m pip wheel --no-deps "$checkout"
 for version in 3.11 3.12 3.13; do
     python=$(find_python $version)
     "$python" -m venv $version
-    $version/bin/pip install bayesmilter-*.whl pytest dnspython
+    $version/bin/pip install bayesmilter-*.whl pytest dnspython psutil
     main_job "the wheel"
     $version/bin/pip uninstall --yes bayesmilter
     $version/bin/pip install "git+file://$checkout"
