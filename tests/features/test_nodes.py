@@ -46,7 +46,7 @@ def test_every_node_has_its_evidence():
 def test_what_training_sets_hold_does_not_drift():
     """The identity must never change. The evidence may, with a new EXTRACTOR_VERSION and starter model."""
     assert message_of(DELIVERED).identity.hex() == "a9b0eec121088363f5fced7e6d7310b1"
-    assert sha256(evidence_of(DELIVERED).features.tobytes()).hexdigest()[:16] == "a26677f9b418852d"
+    assert sha256(evidence_of(DELIVERED).features.tobytes()).hexdigest()[:16] == "cfb5f3fad1632001"
 
 
 @pytest.mark.parametrize(

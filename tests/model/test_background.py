@@ -10,7 +10,7 @@ from bayesmilter.model import signs
 from bayesmilter.model.background import load_background
 from bayesmilter.model.file import load_starter
 from bayesmilter.model.kinds import kind_of
-from bayesmilter.training.build import Sample, build_model
+from bayesmilter.training.build import Sample, Trainer, build_model
 from rigs.generated_mail import ham, simple, spam, write_mbox
 from rigs.reading import evidence_of, html, multipart
 
@@ -59,9 +59,21 @@ def test_a_narrow_site_delivers_the_kinds_of_mail_that_the_background_knows():
         evidence_of(page(json.loads(line)["text"], 9)) for line in WRITTEN.read_text().splitlines()[::6]
     ]
     alone, helped = (model_of(narrow_site(), background) for background in (None, load_background()))
-    junked = [np.mean([model.score(each).probability >= 0.9 for each in wanted]) for model in (alone, helped)]
-    assert junked[1] <= 0.02 < junked[0]
+    junked = [np.mean([model.score(each).probability >= 0.5 for each in wanted]) for model in (alone, helped)]
+    assert junked[1] <= 0.1 and junked[0] >= 0.5
     assert helped.score(evidence_of(page(PITCH, 9))).probability >= 0.9
+
+
+def test_the_background_gives_way_where_it_misjudges_a_sites_samples():
+    def weight(ham_text, spam_text):
+        trainer = Trainer(load_background())
+        for text, is_spam in ((ham_text, False), (spam_text, True)):
+            trainer.count([Sample(evidence_of(page(f"{text} {n}")), is_spam) for n in range(20)])
+        trainer.weigh_background()
+        return trainer.learner.background_weight
+
+    wanted = json.loads(WRITTEN.read_text().splitlines()[0])["text"]
+    assert weight(PITCH, wanted) < 0.01 and weight(wanted, PITCH) >= 0.5
 
 
 def test_words_reach_certainty_only_with_enough_ham_of_the_kind():

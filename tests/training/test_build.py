@@ -75,9 +75,13 @@ PADDINGS = {
 }
 
 
-def share_caught(model, pad):
+def padded_log_odds(model, pad):
     texts = [message_of(spam(n)).content.text for n in range(1000, 1040)]
-    return np.mean([model.score(evidence_of(pad(text))).probability > 0.5 for text in texts])
+    return np.array([model.score(evidence_of(pad(text))).log_odds for text in texts])
+
+
+def share_caught(model, pad):
+    return np.mean(padded_log_odds(model, pad) > 0)
 
 
 @pytest.mark.parametrize("form", ["\n{ham} {spam}", "\n{spam} {ham}"])
@@ -85,9 +89,9 @@ def test_a_spammy_passage_is_heard_beside_visible_ham(model, form, monkeypatch):
     def pad(text):
         return form.format(ham=HAM_TEXT[:1500], spam=text)
 
-    caught = share_caught(model, pad)
+    heard = np.median(padded_log_odds(model, pad))
     monkeypatch.setattr(stage1, "PASSAGE_PENALTY", np.inf)
-    assert caught > share_caught(model, pad) + 0.3
+    assert heard > np.median(padded_log_odds(model, pad)) + 2
 
 
 @pytest.mark.parametrize("padding", PADDINGS)

@@ -78,7 +78,7 @@ class FeatureCollector:
 
     def features(self) -> Features:
         """Each feature once. A repeated word keeps the mark of its first place."""
-        words = self.word_features()[1][:, 1:-1]
+        words = self.word_features()[1][:, :-1]
         exact = np.array([*self.exact, *self.names], np.uint32)
         features: Features = np.concatenate((words[0], words[1], exact))
         features.sort()

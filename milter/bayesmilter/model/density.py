@@ -17,7 +17,7 @@ IMAGINED_SAMPLES = 2.0  # under each kernel, agreeing with stage 1
 MIN_SLOPE = 0.1
 # The scale to expect grows with the smaller class, since a few samples are easy to separate by chance.
 # Each is the envelope's scale, the content's and the offset.
-_FEW, _MANY, _WITH_BACKGROUND = np.array([[1.3, 1.3, 0.0], [2.4, 2.4, 0.0], [2.4, 2.4, 0.3]])
+_FEW, _MANY, _WITH_BACKGROUND = np.array([[1.3, 1.3, 0.0], [2.4, 2.4, 0.0], [2.4, 2.4, 0.1]])
 HALFWAY_SAMPLES = 130
 MIN_CLASS_SIZE = 5
 MIN_SCALE = 0.05

@@ -18,8 +18,10 @@ from bayesmilter.model.background import Background
 from bayesmilter.model.likelihoods import Floats, multinomial_log_ratios, probabilities_of
 from bayesmilter.model.stage1 import CELL_GROUPS, CELLS, SLOT_SHIFT, SLOTS, WEIGHT_UNIT, Weights
 
-SMOOTHING = 0.33
+SMOOTHING = 0.3
 SURPRISE_SCALE = 1.6
+LEAST_SURPRISE = 0.03  # or thousands of easy samples would add up
+USUAL_LENGTH, SHORTEST_LENGTH, LENGTH_POWER = 350, 50, 0.4  # in features
 EMPTY_TOTAL = 0.4
 ENOUGH_HOLDERS = 20  # samples of each class that must have a field for it to count in full
 RARE_COUNT = 1.0
@@ -133,6 +135,13 @@ def surprise(columns: Floats, spam: Labels) -> Floats:
     """Near 0 for a sample that was judged right with ease, and near 1 for one that was misjudged."""
     margins = np.where(spam, 1, -1) * columns.sum(axis=1)
     return probabilities_of(-margins / SURPRISE_SCALE)
+
+
+def amounts_to_learn(batch: Batch, surprises: Floats) -> Floats:
+    """A long message has more features to move its score, so each of them learns less."""
+    lengths = (batch.lengths + SHORTEST_LENGTH) / USUAL_LENGTH
+    amounts: Floats = np.maximum(surprises - LEAST_SURPRISE, 0) / lengths**LENGTH_POWER
+    return amounts
 
 
 def teach_rare_words(weights: Weights, evidence: Evidence, spam: bool) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bayesmilter.model.background import FIELDS, Background
-from bayesmilter.model.learner import Learner, surprise
+from bayesmilter.model.learner import Learner, amounts_to_learn, surprise
 from bayesmilter.model.stage1 import SLOT_SHIFT, SLOTS
 from bayesmilter.training.build import Sample, batch_of, groups_of
 
@@ -26,7 +26,7 @@ def build_background(samples: Sequence[Sample]) -> Background:
     for seed in range(ORDERS):
         learner = Learner()
         for batch, spam in map(batch_of, groups_of(random.Random(seed).sample(samples, len(samples)))):
-            learner.learn(batch, spam, surprise(learner.scores(batch), spam))
+            learner.learn(batch, spam, amounts_to_learn(batch, surprise(learner.scores(batch), spam)))
         learned.append(learner.as_background(slots))
     counts = np.mean([each.counts for each in learned], axis=0)
     kept = counts.sum(axis=1) >= LEAST_COUNT

@@ -12,12 +12,13 @@ from bayesmilter.features.evidence import Evidence
 from bayesmilter.features.layout import BLOCK_SHIFT, FIELDS, PAIRING, ROUTE, SENDER, Field
 from bayesmilter.model import signs
 from bayesmilter.model.background import Background
+from bayesmilter.model.background_fit import BackgroundFit
 from bayesmilter.model.coverage import Coverage
 from bayesmilter.model.history import History, HistoryCounter
 from bayesmilter.model.info import ModelInfo
 from bayesmilter.model.kinds import kind_of
 from bayesmilter.model.label_noise import LabelNoise
-from bayesmilter.model.learner import Batch, Labels, Learner, surprise, teach_rare_words
+from bayesmilter.model.learner import Batch, Labels, Learner, amounts_to_learn, surprise, teach_rare_words
 from bayesmilter.model.likelihoods import Floats
 from bayesmilter.model.model import Model, Parameters, Score
 from bayesmilter.model.network import OutcomeCounts, network_weights
@@ -56,6 +57,7 @@ class Trainer:
     def __init__(self, background: Background | None) -> None:
         self.counts = Counter[bool]()  # of the samples learned, by whether they are spam
         self.learner = Learner(background)
+        self._fit = BackgroundFit(self.learner.weights() if background else None)
         self._kinds = Counter[str](), Counter[str]()
         self._ham_with_sign = np.zeros(len(signs.RATES), int)
         self.history = HistoryCounter()
@@ -77,7 +79,10 @@ class Trainer:
                 self.history.add(sample.evidence.keys, sample.spam)
                 self._kinds[sample.spam][kind_of(sample.evidence.features)] += 1
         group = list(map(self._learnable, group))
-        self._plain.learn(*batch_of(group), np.ones(len(group)))
+        batch, spam = batch_of(group)
+        self._plain.learn(batch, spam, np.ones(len(group)))
+        if len(self._first) < NOISE_SAMPLES:
+            self._fit.add(batch, spam)
         self._first += group[: NOISE_SAMPLES - len(self._first)]
 
     def measure_label_noise(self) -> None:
@@ -87,7 +92,7 @@ class Trainer:
 
     def weigh_background(self) -> None:
         """By the samples counted so far."""
-        self.learner.weigh_background(self._coverage().counts_weight)
+        self.learner.weigh_background(self._coverage().counts_weight * self._fit.weight)
 
     def _coverage(self) -> Coverage:
         return Coverage(*(dict(sorted(counts.items())) for counts in self._kinds))
@@ -97,16 +102,16 @@ class Trainer:
         group = list(map(self._learnable, group))
         batch, spam = batch_of(group)
         scores = self.learner.scores(batch)
-        amounts = surprise(scores, spam)
+        surprises = surprise(scores, spam)
         trust = np.ones(len(group))
-        if places := [n for n in np.flatnonzero(amounts > NOTABLE_SURPRISE) if not group[n].correction]:
+        if places := [n for n in np.flatnonzero(surprises > NOTABLE_SURPRISE) if not group[n].correction]:
             trust[places] = self._noise.trust(*batch_of([group[n] for n in places]))
-        for place in np.flatnonzero(amounts > CONTRARY_SURPRISE):
+        for place in np.flatnonzero(surprises > CONTRARY_SURPRISE):
             if user := group[place].user:
                 self._contrary[user] += 1
                 allowance = max(FEWEST_CONTRARY, self._counted / SAMPLES_PER_CONTRARY)
                 trust[place] = min(allowance / self._contrary[user], 1) ** 3
-        self.learner.learn(batch, spam, amounts * trust)
+        self.learner.learn(batch, spam, amounts_to_learn(batch, surprises) * trust)
         self._columns.append(scores)
         self._labels.append(spam)
         self._trusts.append(trust)
@@ -133,7 +138,7 @@ class Trainer:
         coverage = self._coverage()
         weight = coverage.background_weight if self.learner.background_weight else 0.0
         return Parameters(
-            fit_stage2(columns, labels, np.concatenate(self._trusts), weight),
+            fit_stage2(columns, labels, np.concatenate(self._trusts), weight * self._fit.weight),
             network_weights(*self._outcomes),
             coverage,
             signs.sign_weights(self.counts[False], self._ham_with_sign.tolist()) if weight else [],
