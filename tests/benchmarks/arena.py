@@ -12,8 +12,8 @@ from benchmarks.mail_cache import MailCache
 from benchmarks.resolver import Resolver
 from benchmarks.served import PROBABILITY
 
-RECENT_MESSAGES = 2000
-CORPUS_MESSAGES = 6000
+MESSAGES = 2000  # of each kind of mail
+REAL_MAIL = {"spamassassin": ["spamassassin"], "lists": ["lists"], "recent": ["commercial", "recent-spam"]}
 FEWEST_MESSAGES = 360  # half of them still train a model of the site's own
 
 
@@ -31,16 +31,19 @@ class Arena(ExitStack):
         return max(round(count * self.options.scale), FEWEST_MESSAGES)
 
     @cached_property
+    def real_mail(self):
+        folder = self.options.corpora
+        return {
+            name: [each for part in parts for each in read_mail(folder / part / "index")]
+            for name, parts in (REAL_MAIL.items() if folder else ())
+        }
+
+    @cached_property
     def corpora(self):
         """By name. Every other message is learned, and the rest are sent."""
-        count = self.scaled(CORPUS_MESSAGES)
-        if index := self.options.corpus:
-            mail = read_mail(index)
-            name, mail = index.parent.name, mail[:: max(len(mail) // count, 1)]
-        else:
-            name, mail = "short mail", self.cache.listed(invented_mail.short, count)
-        recent = self.cache.listed(invented_mail.recent, self.scaled(RECENT_MESSAGES))
-        return {name: mail, "recent mail": recent}
+        count = self.scaled(MESSAGES)
+        real = {name: mail[:: max(len(mail) // count, 1)] for name, mail in self.real_mail.items()}
+        return real | {"generated": self.cache.listed(invented_mail.recent, count)}
 
     @cached_property
     def learned(self):
@@ -66,9 +69,11 @@ class Arena(ExitStack):
             with running(service.start()):
                 yield service, Filter(service.address, [service.process.pid], PROBABILITY)
 
-    @cached_property
-    def rspamd(self):
-        folder = self.enter_context(scratch())
-        server = self.enter_context(running(rspamd.Rspamd(folder, self.options.rspamd_root)))
-        server.train(self.learned)
-        return Filter(server.address, server.pids, rspamd.VERDICT_HEADER)
+    @contextmanager
+    def rspamd(self, authenticates=False):
+        with (
+            scratch() as folder,
+            running(rspamd.Rspamd(folder, self.options.rspamd_root, authenticates)) as server,
+        ):
+            server.train(self.learned)
+            yield Filter(server.address, server.pids, rspamd.VERDICT_HEADER)

@@ -1,4 +1,4 @@
-"""A loopback resolver in which every name exists.
+"""A loopback resolver in which every name exists, and has SPF, DMARC and a DKIM key.
 
 It has a process of its own and builds its packets by hand, because the tests' scripted server can't keep
 to a set delay at thousands of questions a second.
@@ -16,6 +16,11 @@ from rigs.signing import key
 
 TTL = 3600
 SELECTOR = "rsa2048"
+SPF = "v=spf1 include:_spf.example.net -all"
+TEXTS = {
+    "_dmarc": "v=DMARC1; p=reject",
+    "_spf": "v=spf1 ip4:0.0.0.0/1 ip4:128.0.0.0/1 -all",
+}  # by first label
 HEADER_BYTES = 12
 QUESTION_NAME = b"\xc0\x0c"  # a pointer (RFC 1035, 4.1.4)
 RESPONSE_FLAGS = 0x8180
@@ -54,8 +59,9 @@ def _response(query):
         MX: b"\0\x0a\x02mx" + QUESTION_NAME,
         PTR: b"\x08%08x\x07example\0" % digest,
     }.get(kind)
-    if kind == TXT and question[1:].startswith(SELECTOR.encode()):
-        text = key(SELECTOR).record.encode()
-        data = b"".join(bytes([len(part)]) + part for part in (text[:250], text[250:]))
+    if kind == TXT:
+        label = question[1 : 1 + question[0]].decode().lower()
+        text = (key(SELECTOR).record if label == SELECTOR else TEXTS.get(label, SPF)).encode()
+        data = b"".join(bytes([len(part)]) + part for part in (text[:250], text[250:]) if part)
     record = QUESTION_NAME + struct.pack("!HHIH", kind, 1, TTL, len(data)) + data if data else SOA
     return query[:2] + struct.pack("!5H", RESPONSE_FLAGS, 1, bool(data), not data, 0) + question + record

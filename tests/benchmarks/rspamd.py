@@ -1,4 +1,7 @@
-"""The peer rspamd in its fastest form: the classifier alone, with Redis, scanning in the milter's process."""
+"""The peer rspamd in its fastest form: the classifier with Redis, scanning in the milter's process.
+
+Its other modules are off, but for SPF, DKIM and DMARC if it `authenticates`.
+"""
 
 import http.client
 import subprocess
@@ -19,11 +22,11 @@ class Rspamd(ServerProcess):
 
     patience = 180  # for its first compiling, before it listens
 
-    def __init__(self, folder, tree):
+    def __init__(self, folder, tree, authenticates):
         (folder / "redis").mkdir()
         redis = ["redis-server", "--port", "0", "--unixsocket", folder / "redis.sock", "--save", ""]
         self._redis = ServerProcess(folder / "redis", redis, f"unix:{folder}/redis.sock", cwd=folder)
-        _configure(folder, tree)
+        _configure(folder, tree, authenticates)
         places = ("LOCAL_CONFDIR", "DBDIR", "RUNDIR", "LOGDIR", "RULESDIR")
         command = [*_program(tree), "-f", "-i", *(f"--var={name}={folder}" for name in places)]
         super().__init__(folder, command, f"unix:{folder}/milter.sock")
@@ -57,7 +60,7 @@ def _program(tree):
     return ["unshare", "--mount", "sh", "-c", IN_TREE, tree]
 
 
-def _configure(folder, tree):
+def _configure(folder, tree, authenticates):
     files = {module.name: "enabled = false;" for module in (tree / "etc/rspamd/modules.d").glob("*.conf")}
     files |= {
         "redis.conf": f'servers = "{folder}/redis.sock";',
@@ -70,6 +73,14 @@ def _configure(folder, tree):
         "worker-proxy.inc": f'bind_socket = "{folder}/milter.sock"; count = {WORKERS};'
         'upstream "local" { default = yes; self_scan = yes; }',
     }
+    if authenticates:
+        files = {
+            name: text for name, text in files.items() if name not in ("spf.conf", "dkim.conf", "dmarc.conf")
+        }
+        files["milter_headers.conf"] = (
+            'use = ["x-spam-status", "authentication-results"]; skip_local = false;'
+        )
+        files["options.inc"] = 'filters = "dkim"; dns { nameserver = ["127.0.0.1:53"]; }'
     (folder / "override.d").mkdir()
     for name, text in files.items():
         (folder / "override.d" / name).write_text(text + "\n")

@@ -19,14 +19,14 @@ from benchmarks.arena import Arena
 from benchmarks.bogofilter import Bogofilter
 from benchmarks.scorecard import parser_for, print_table
 from benchmarks.speed_commands import bulk, evaluate, growth, startup
-from benchmarks.speed_milter import cold, crowd, large, milter, postfix, signed
+from benchmarks.speed_milter import authenticated, crowd, large, milter, postfix, signed
 from rigs import box
 
 SECTIONS = {
     run.__name__: run
-    for run in (milter, signed, cold, postfix, crowd, large, bulk, evaluate, startup, growth)
+    for run in (milter, authenticated, signed, postfix, crowd, large, bulk, evaluate, startup, growth)
 }
-AGAINST_RSPAMD = {"milter", "cold", "postfix"}
+AGAINST_RSPAMD = {"milter", "authenticated", "postfix"}
 
 
 def main():
@@ -34,14 +34,14 @@ def main():
     parser.set_defaults(only=[name for name in SECTIONS if name != "growth"])
     option = parser.add_argument
     option("--work", type=absolute, required=True, metavar="FOLDER", help="generated mail is kept here")
-    option("--rspamd-root", type=absolute, metavar="FOLDER", help="a Debian 13 tree with rspamd installed")
-    option("--corpus", type=absolute, metavar="INDEX", help="real mail, such as the SpamAssassin corpus")
+    option("--rspamd-root", type=absolute, metavar="FOLDER", help="a Debian tree with rspamd 4 installed")
+    option("--corpora", type=absolute, metavar="FOLDER", help="real mail, as for accuracy.py and today.py")
     option("--scale", type=float, default=1, help="a share of the full sizes, for a quick look")
     option("--rounds", type=int, default=3, help="runs behind each median (default: 3)")
     options = parser.parse_args()
     tree = options.rspamd_root
     if AGAINST_RSPAMD & set(options.only) and not (tree and (tree / "usr/bin/rspamd").exists()):
-        parser.error("--rspamd-root must name a tree from `debootstrap --include=rspamd trixie FOLDER`")
+        parser.error("--rspamd-root must name a Debian tree with rspamd installed: see docs/speed.md")
     box.enter()
     programs = [f"bayesmilter {version('bayesmilter')} on Python {platform.python_version()}"]
     programs += [f"rspamd {rspamd.version(tree)}"] if tree else []

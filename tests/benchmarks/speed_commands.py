@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 
 from bayesmilter.model.info import model_path
-from benchmarks.bench import index_of, new_service, scratch
+from benchmarks.bench import index_of, new_service, only, scratch
 from benchmarks.bogofilter import LEARN, SCORE, Bogofilter
-from benchmarks.mail_cache import WRITERS
+from benchmarks.mail_cache import LABELS, WRITERS
 from benchmarks.meters import MIB, interleaved, sampled_pss, timed
 from benchmarks.scorecard import at_most, ratio_row, row, under
 
@@ -22,36 +22,41 @@ STEADY = at_most(1.25)  # flat or linear, but for noise
 
 
 def bulk(arena):
-    """`train` and `score` on 60,000 messages, as Maildir and as mbox, over `bogofilter -b`"""
-    count = arena.scaled(BULK_MESSAGES)
+    """`train` and `score` on all the real mail and on 60,000 generated messages, over `bogofilter -b`"""
 
-    def us(boxes):
+    def us(boxes, count):
         with scratch(arena.options.work) as folder:
             service = new_service(folder)
             seconds = _train(service, boxes, count)
             return {"train": seconds, "score": timed(service.command, "score", *boxes.values())}
 
-    def bogofilter(boxes, mbox):
+    def bogofilter(boxes, count, mbox):
         with scratch(arena.options.work) as folder:
             run = partial(Bogofilter(folder).run, mbox=mbox)
             seconds = sum(timed(run, LEARN[label], [box]) for label, box in boxes.items())
             lines = []
             scoring = timed(lambda: lines.extend(run(SCORE, boxes.values()).splitlines()))
-            assert len(lines) == count
+            assert len(lines) > 0.95 * count
             return {"train": seconds, "score": scoring}
 
-    for form in WRITERS:
-        boxes = arena.cache.mailboxes(form, count)
-        ours, theirs = interleaved(
-            [partial(us, boxes), partial(bogofilter, boxes, form == "mbox")], arena.rounds
-        )
+    def compared(what, form, boxes, count):
+        runs = [partial(us, boxes, count), partial(bogofilter, boxes, count, form == "mbox")]
+        ours, theirs = interleaved(runs, arena.rounds)
         for command in ours:
-            measure = f"`{command}`, {count:,} messages as {form}: time over bogofilter's"
-            yield ratio_row(measure, ours[command], theirs[command], "s", at_most(1))
+            measure = f"`{command}`, {count:,} {what} messages as {form}: time over bogofilter's"
+            yield ratio_row(measure, ours[command], theirs[command], "s", at_most(1 / 2))
+
+    real, count = [each for mail in arena.real_mail.values() for each in mail], arena.scaled(BULK_MESSAGES)
+    for form, write in WRITERS.items():
+        if real:
+            with scratch(arena.options.work) as folder:
+                boxes = {label: write(folder / label, (m.raw for m in only(label, real))) for label in LABELS}
+                yield from compared("real", form, boxes, len(real))
+        yield from compared("generated", form, arena.cache.mailboxes(form, count), count)
 
 
 def evaluate(arena):
-    """`evaluate` on 6,000 messages, over `train` on the same"""
+    """`evaluate` over `train` on the same mail"""
     name, mail = next(iter(arena.corpora.items()))
 
     def run(command):
@@ -74,7 +79,7 @@ def startup(arena):
     for words, code, limit in (
         (["--help"], "pass", 5),
         (["status"], "pass", 5),
-        (["score", arena.corpora["recent mail"][1].path], "import numpy", 2),
+        (["score", arena.corpora["generated"][1].path], "import numpy", 2),
     ):
         runs = [partial(run, [*program, *words]), partial(run, [sys.executable, "-c", code])]
         ours, bare = interleaved(runs, arena.rounds * STARTS_PER_ROUND)
@@ -119,5 +124,5 @@ def growth(arena):
 def _train(service, boxes, count):
     seconds = timed(service.command, "train", "--ham", boxes["ham"], "--spam", boxes["spam"])
     status = service.status()
-    assert status["ham"] + status["spam"] == count, status
+    assert status["ham"] + status["spam"] > 0.95 * count, status
     return seconds

@@ -17,10 +17,11 @@ from rigs.postfix import Postfix
 from rigs.signing import key
 from rigs.waiting import free_port
 
-CPU_TARGETS = {1: at_most(1 / 3), 8: at_most(1 / 2)}  # by the number of connections
+CONNECTIONS = (1, 8)
+HALF, QUARTER = at_most(1 / 2), at_most(1 / 4)
 MAX_WARMING_PASSES = 10
 WARM_SHARE = 0.02  # of the first pass's DNS questions
-COLD_MESSAGES = 1000
+SIGNED_MESSAGES = 400
 POSTFIX_MESSAGES = 500
 CROWD = 100
 CROWD_MESSAGES = 3000
@@ -31,27 +32,19 @@ FLAT = at_most(1.1)
 
 
 def milter(arena):
-    """CPU, latency and memory on a unix socket, over rspamd's"""
-    with arena.ours() as (_, us):
+    """CPU, latency and memory on a unix socket, over those of rspamd's classifier"""
+    with arena.ours() as (_, us), arena.rspamd() as peer:
         for name, mail in arena.deliveries.items():
-            filters = (us, arena.rspamd)
-            for each in filters:
+            for each in (us, peer):
                 _warm(arena, partial(Delivery.to_milter, milter=each), mail)
-            questions = arena.resolver.questions.value
-            for connections, target in CPU_TARGETS.items():
-                runs = [partial(_milter_cost, each, mail, connections) for each in filters]
+            for connections in CONNECTIONS:
+                runs = [partial(_milter_cost, each, mail, connections) for each in (us, peer)]
                 ours, theirs = interleaved(runs, arena.rounds)
-                what = f"Milter, {name}, {connections} at once"
-                yield ratio_row(f"{what}: CPU over rspamd's", ours["cpu"], theirs["cpu"], "ms", target)
+                what = f"Classifier, {name}, {connections} at once"
+                yield ratio_row(f"{what}: CPU", ours["cpu"], theirs["cpu"], "ms", HALF)
                 if connections == 1:
-                    yield ratio_row(f"{what}: p99 latency", ours["p99"], theirs["p99"], "ms", at_most(1 / 3))
-            yield ratio_row(
-                f"Milter, {name}: memory (PSS)", ours["pss"], theirs["pss"], "MiB", at_most(1 / 3)
-            )
-            asked = (arena.resolver.questions.value - questions) / (
-                len(mail) * arena.rounds * len(CPU_TARGETS)
-            )
-            yield row(f"Milter, {name}: DNS questions a message that the warm cache left", asked, "{:.2f}")
+                    yield ratio_row(f"{what}: p99 latency", ours["p99"], theirs["p99"], "ms", HALF)
+        yield ratio_row("Classifier: memory (PSS)", ours["pss"], theirs["pss"], "MiB", QUARTER)
 
 
 def signed(arena):
@@ -68,20 +61,31 @@ def signed(arena):
     yield row("A signature on 20 KB: added CPU", with_signature - without, "{:.2f} ms", at_most(0.25), detail)
 
 
-def cold(arena):
-    """the same when each message has a new domain and client, and DNS answers at once"""
+def authenticated(arena):
+    """CPU for signed mail over rspamd's with SPF, DKIM and DMARC. A cold message has a new domain and client"""
 
-    def run(each, mail):
-        return _milter_cost(each, _from_strangers(arena, mail, COLD_MESSAGES), 1)
+    def signed_mail(mail):
+        return [each.signed() for each in _from_strangers(arena, mail, SIGNED_MESSAGES)]
 
-    with arena.ours() as (_, us):
+    def run(each, batches, connections):
+        return _milter_cost(each, next(batches), connections)
+
+    with arena.ours() as (_, us), arena.rspamd(authenticates=True) as peer:
         for name, mail in arena.deliveries.items():
-            ours, theirs = interleaved(
-                [partial(run, each, mail) for each in (us, arena.rspamd)], arena.rounds
-            )
-            what = f"Milter, {name}, 1 at once, cold DNS"
-            yield ratio_row(f"{what}: CPU over rspamd's", ours["cpu"], theirs["cpu"], "ms")
-            yield ratio_row(f"{what}: p99 latency", ours["p99"], theirs["p99"], "ms")
+            spread = mail[:: max(len(mail) // SIGNED_MESSAGES, 1)]
+            known = signed_mail(spread)
+            for each in (us, peer):
+                _warm(arena, partial(Delivery.to_milter, milter=each), known)
+                results = [one.to_milter(each).header("Authentication-Results") or "" for one in known]
+                for method in ("spf", "dkim", "dmarc"):
+                    assert sum(f"{method}=pass" in one for one in results) > 0.95 * len(known), results[:3]
+            for connections in CONNECTIONS:
+                new = [signed_mail(spread) for _ in range(arena.rounds)]
+                for cache, batches in (("warm", [known] * arena.rounds), ("cold", new)):
+                    runs = [partial(run, each, iter(batches), connections) for each in (us, peer)]
+                    ours, theirs = interleaved(runs, arena.rounds)
+                    what = f"Signed, {name}, {connections} at once, {cache}: CPU"
+                    yield ratio_row(what, ours["cpu"], theirs["cpu"], "ms", HALF)
 
 
 def postfix(arena):
@@ -90,7 +94,7 @@ def postfix(arena):
     with ExitStack() as stack:
         _, unix = stack.enter_context(arena.ours())
         _, tcp = stack.enter_context(arena.ours(listen=f"inet:127.0.0.1:{free_port()}"))
-        filters = (unix, tcp, arena.rspamd, None)
+        filters = (unix, tcp, stack.enter_context(arena.rspamd()), None)
         senders = [partial(Delivery.to_postfix, postfix=stack.enter_context(_postfix(f))) for f in filters]
         for name, whole in arena.deliveries.items():
             mail = whole[:: max(len(whole) // POSTFIX_MESSAGES, 1)]
@@ -100,11 +104,11 @@ def postfix(arena):
                 runs.append(partial(cost, send, mail, 1, each.pids if each else []))
             ours, over_tcp, theirs, bare = interleaved(runs, arena.rounds)
             what = f"Behind Postfix, {name}"
-            yield ratio_row(f"{what}: CPU over rspamd's", ours["cpu"], theirs["cpu"], "ms", at_most(1 / 2))
+            yield ratio_row(f"{what}: CPU over rspamd's", ours["cpu"], theirs["cpu"], "ms")
             for measure, rates, target in (
                 ("TCP over a unix socket", (over_tcp, ours), at_least(0.85)),
-                ("with us over with rspamd", (ours, theirs), None),
-                ("with us over with no milter", (ours, bare), None),
+                ("throughput over that with rspamd", (ours, theirs), None),
+                ("throughput over that with no milter", (ours, bare), None),
             ):
                 yield ratio_row(
                     f"{what}: {measure}", *(r["rate"] for r in rates), "messages a second", target
@@ -113,7 +117,7 @@ def postfix(arena):
 
 def crowd(arena):
     """100 connections at once, with new domains, DNS answers in 100 ms, and 300 ms from MAIL to the end"""
-    mail = _from_strangers(arena, arena.deliveries["recent mail"], CROWD_MESSAGES)
+    mail = _from_strangers(arena, arena.deliveries["generated"], CROWD_MESSAGES)
     arena.resolver.delay.value = CROWD_DNS_SECONDS
     with arena.ours() as (service, us), sampled_pss(partial(family, us.pids)) as memory:
         latencies(partial(Delivery.to_milter, milter=us, pause=CROWD_MESSAGE_SECONDS), mail, CROWD)
@@ -130,7 +134,7 @@ def large(arena):
 
     def run(delivery):
         with arena.ours() as (_, us):
-            arena.deliveries["recent mail"][0].to_milter(us)
+            arena.deliveries["generated"][0].to_milter(us)
             seconds = timed(delivery.to_milter, us)
             return {"ms": 1000 * seconds, "peak": max(map(_peak_rss_mib, family(us.pids)))}
 
@@ -149,11 +153,11 @@ def _milter_cost(each, mail, connections):
 
 
 def _warm(arena, send, mail):
-    """Each worker has its own DNS cache, so send the mail until hardly any questions come."""
+    """Each of rspamd's workers has its own caches, so send the mail until hardly any questions come."""
     asked = []
     for _ in range(MAX_WARMING_PASSES):
         before = arena.resolver.questions.value
-        latencies(send, mail, max(CPU_TARGETS))
+        latencies(send, mail, max(CONNECTIONS))
         asked.append(arena.resolver.questions.value - before)
         if asked[-1] <= asked[0] * WARM_SHARE:
             return

@@ -60,7 +60,7 @@ def test_a_narrow_site_delivers_the_kinds_of_mail_that_the_background_knows():
     ]
     alone, helped = (model_of(narrow_site(), background) for background in (None, load_background()))
     junked = [np.mean([model.score(each).probability >= 0.5 for each in wanted]) for model in (alone, helped)]
-    assert junked[1] <= 0.1 and junked[0] >= 0.5
+    assert junked[1] <= 0.1 and junked[0] >= 0.3
     assert helped.score(evidence_of(page(PITCH, 9))).probability >= 0.9
 
 

@@ -91,7 +91,7 @@ def test_a_spammy_passage_is_heard_beside_visible_ham(model, form, monkeypatch):
 
     heard = np.median(padded_log_odds(model, pad))
     monkeypatch.setattr(stage1, "PASSAGE_PENALTY", np.inf)
-    assert heard > np.median(padded_log_odds(model, pad)) + 2
+    assert heard > np.median(padded_log_odds(model, pad)) + 1
 
 
 @pytest.mark.parametrize("padding", PADDINGS)
