@@ -19,7 +19,7 @@ SELECTOR = "rsa2048"
 SPF = "v=spf1 include:_spf.example.net -all"
 TEXTS = {
     "_dmarc": "v=DMARC1; p=reject",
-    "_spf": "v=spf1 ip4:0.0.0.0/1 ip4:128.0.0.0/1 -all",
+    "_spf": "v=spf1 ip4:198.18.0.0/16 ~all",
 }  # by first label
 HEADER_BYTES = 12
 QUESTION_NAME = b"\xc0\x0c"  # a pointer (RFC 1035, 4.1.4)

@@ -7,12 +7,13 @@ import http.client
 import subprocess
 import time
 
+from benchmarks.meters import cpu_seconds
 from rigs.process import ServerProcess
 from rigs.waiting import connect
 
 WORKERS = 2
 VERDICT_HEADER = "X-Spam-Status"
-COMPILE_SECONDS = 3  # it compiles more patterns after it starts
+QUIET_SECONDS, QUIET_CPU_SECONDS = 3, 0.1
 # The mounts end with rspamd, and it writes only under /run, so the tree stays as it was.
 IN_TREE = 'for d in /dev /proc /run; do mount --rbind $d "$0$d" || exit; done; exec chroot "$0" rspamd "$@"'
 
@@ -30,7 +31,10 @@ class Rspamd(ServerProcess):
         places = ("LOCAL_CONFDIR", "DBDIR", "RUNDIR", "LOGDIR", "RULESDIR")
         command = [*_program(tree), "-f", "-i", *(f"--var={name}={folder}" for name in places)]
         super().__init__(folder, command, f"unix:{folder}/milter.sock")
-        time.sleep(COMPILE_SECONDS)
+        before = 0
+        while (used := cpu_seconds(self.pids)) - before > QUIET_CPU_SECONDS:  # it is still compiling patterns
+            before = used
+            time.sleep(QUIET_SECONDS)
 
     @property
     def pids(self):

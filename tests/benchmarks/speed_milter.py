@@ -62,7 +62,7 @@ def signed(arena):
 
 
 def authenticated(arena):
-    """CPU for signed mail over rspamd's with SPF, DKIM and DMARC. A cold message has a new domain and client"""
+    """CPU for signed mail over rspamd's with SPF, DKIM and DMARC. Cold mail has new domains and clients"""
 
     def signed_mail(mail):
         return [each.signed() for each in _from_strangers(arena, mail, SIGNED_MESSAGES)]
