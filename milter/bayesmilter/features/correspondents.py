@@ -33,7 +33,7 @@ def keys_of(message: Message, vouching: set[str], is_contradicted: bool) -> list
     keys = [domain_key(organisation), address_key(message.author)]
     if list_id := list_id_of(message):
         senders = vouching | {organisation_of(message.envelope.sender or "") or registered_domain(list_id)}
-        keys += [list_key(list_id, sender) for sender in senders]
+        keys += [list_key(list_id, sender) for sender in sorted(senders)]
     if client:
         keys.append(network_key(organisation, client))
     if is_contradicted:  # one rescue teaches that an outside service sends for the domain
@@ -63,7 +63,7 @@ def network_key(organisation: str, client: Client) -> int:
 
 def service_keys(organisation: str, client: Client | None, vouching: set[str]) -> list[int]:
     services = vouching or ({registered_domain(client.name)} if client and client.name else set())
-    return [_key(f"{organisation} through {service}") for service in services]
+    return [_key(f"{organisation} through {service}") for service in sorted(services)]
 
 
 def list_key(list_id: str, sender: str) -> int:

@@ -4,9 +4,11 @@ import threading
 from collections.abc import Callable
 from functools import partial
 from queue import Empty, SimpleQueue
+from time import monotonic
 from typing import Any
 
 import pycares
+from msgspec.structs import replace
 
 from bayesmilter.config.endpoints import nameserver
 from bayesmilter.monitoring import log, metrics
@@ -18,6 +20,7 @@ FIRST_TRY_SECONDS = 0.5  # c-ares doubles it for each further try
 TRIES = 4
 QUESTIONS_PER_CHANNEL = 5000  # only time limits a channel's own cache, so we start a new one
 NEGATIVE_TTL = 60.0  # after which c-ares answers from its cache, for as long as the zone's SOA allows
+CACHED_TEXTS, MAX_CACHED_LENGTH, MAX_CACHED_SECONDS = 1000, 4000, 300.0
 FAILURES_TO_WARN = 20  # in a row; one broken domain gives two
 
 
@@ -30,11 +33,11 @@ _OUTCOMES: dict[int | None, DnsOutcome] = {
 
 
 class _Round:
-    def __init__(self, inquiry: Inquiry, questions: list[Question]) -> None:
+    def __init__(self, inquiry: Inquiry, questions: list[Question], known: dict[Question, Answer]) -> None:
         self.inquiry = inquiry
         self.questions = questions
-        self.missing = set(questions)
-        self.answers: dict[Question, Answer] = {}
+        self.missing = set(questions) - known.keys()
+        self.answers = known
 
 
 class Resolver:
@@ -44,6 +47,8 @@ class Resolver:
         self._nameservers = nameservers
         self._steps: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._in_flight: dict[Question, list[_Round]] = {}
+        # Many domains include the same SPF records, and c-ares would decode its own copy each time.
+        self._texts: dict[Question, tuple[float, Answer]] = {}
         self._channel: pycares.Channel | None = None
         self._asked = 0
         self._failures_in_a_row = 0
@@ -61,23 +66,35 @@ class Resolver:
 
     def _switch(self, nameservers: tuple[str, ...] | None) -> None:
         self._nameservers, self._channel = nameservers, None
+        self._texts.clear()
 
     def _advance(self, inquiry: Inquiry, answers: list[Answer] | None) -> None:
         try:
             questions = next(inquiry) if answers is None else inquiry.send(answers)
         except StopIteration:
             return
-        if not questions:
-            self._advance(inquiry, [])
+        known = {question: answer for question in questions if (answer := self._cached(question))}
+        if len(known) == len(set(questions)):
+            self._advance(inquiry, [known[question] for question in questions])
         elif len(self._in_flight) >= MAX_QUESTIONS_IN_FLIGHT:
             metrics.LIMITS.add("dns_questions")
             self._advance(inquiry, [Answer("failure")] * len(questions))
         else:
-            waiting = _Round(inquiry, questions)
+            waiting = _Round(inquiry, questions, known)
             for question in waiting.missing:
                 if question not in self._in_flight:
                     self._ask(question)
                 self._in_flight.setdefault(question, []).append(waiting)
+
+    def _cached(self, question: Question) -> Answer | None:
+        expires, answer = self._texts.get(question, (0.0, None))
+        return replace(answer, ttl=left) if answer and (left := expires - monotonic()) > 0 else None
+
+    def _keep(self, question: Question, answer: Answer) -> None:
+        if question[1] == "TXT" and answer.records and sum(map(len, answer.records)) <= MAX_CACHED_LENGTH:
+            if len(self._texts) >= CACHED_TEXTS:
+                self._texts.clear()
+            self._texts[question] = monotonic() + min(answer.ttl, MAX_CACHED_SECONDS), answer
 
     def _ask(self, question: Question) -> None:
         def deliver(answer: Answer) -> None:
@@ -97,6 +114,7 @@ class Resolver:
         if rounds is None:  # c-ares reports some errors twice: to the callback and to the caller
             return
         self._note(answer)
+        self._keep(question, answer)
         for waiting in rounds:
             waiting.answers[question] = answer
             waiting.missing.remove(question)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Generator
 from enum import IntEnum
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import IPv4Address, IPv6Address, ip_address
+from socket import AF_INET, AF_INET6, inet_pton
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -129,7 +130,8 @@ class SpfEvaluation:
 
     def _is_in(self, address: str, length: str) -> bool:
         unused = self._client.max_prefixlen - int(length) if length else 0
-        return int(ip_address(address)) >> unused == int(self._client) >> unused
+        number = int.from_bytes(inet_pton(AF_INET if self._kind == "A" else AF_INET6, address))
+        return number >> unused == int(self._client) >> unused
 
     def _target(self, written: str, domain: str) -> Steps[str]:
         """The name that a term asks about, which counts against the limit."""
@@ -280,12 +282,8 @@ def _is_domain_spec(text: str) -> bool:
 
 def _is_network(address: str, length: str, version: int) -> bool:
     try:
-        return (
-            "%" not in address
-            and "/" not in address
-            and ip_network(f"{address}/{length or 0}", strict=False).version == version
-        )
-    except ValueError:
+        return int(length or 0) <= 8 * len(inet_pton(AF_INET if version == 4 else AF_INET6, address))
+    except (OSError, ValueError):
         return False
 
 

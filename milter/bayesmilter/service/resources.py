@@ -21,6 +21,13 @@ def keep_threads_in_turn() -> None:
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
+def stay_on_one_core() -> None:
+    """For a process of many threads. Passing the GIL from core to core costs more than the work."""
+    with suppress(OSError):
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, {cores[os.getpid() % len(cores)]})
+
+
 def return_large_blocks() -> None:
     """Left to itself, glibc keeps the memory of the largest message yet, once for each of many threads."""
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):

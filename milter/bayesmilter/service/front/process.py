@@ -17,6 +17,7 @@ from bayesmilter.service.front.adapter import Adapter
 from bayesmilter.service.front.blocklist_health import BlocklistHealth
 from bayesmilter.service.front.journal_writer import JournalWriter
 from bayesmilter.service.front.workers import Workers
+from bayesmilter.service.resources import stay_on_one_core
 from bayesmilter.text import counted
 
 UNBLOCK_SECONDS = 0.04
@@ -52,6 +53,7 @@ class _Gate:
 
 def run_front(control: ControlChannel, listener: socket.socket, descriptor: int) -> None:
     """`descriptor` is the one that libmilter takes for its listening socket."""
+    stay_on_one_core()
     resolver = Resolver(control.config.dns.nameservers)
     workers = Workers()
     control.on_worker = workers.add
