@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from bayesmilter.features.extract import extract
+from bayesmilter.features.extract import extract_stored
 from rigs.costly_mail import COSTLY
 from rigs.reading import SITE, html, labels_of, message_of, multipart
 
@@ -53,7 +53,7 @@ def limits_hit_under_caps(name):
     resource.setrlimit(resource.RLIMIT_AS, (size, size))
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_CAP_SECONDS, CPU_CAP_SECONDS))
     message = message_of(raw)
-    extract(message, SITE)
+    extract_stored(message, SITE)
     assert HOSTILE[name][1] in message.limits_hit, message.limits_hit
 
 
@@ -103,7 +103,7 @@ def test_a_long_preamble_does_not_hide_the_text(preamble):
 def cost_of(raw, results):
     message_of(html("<a href=//é.example style='color:red'>é")).content  # noqa: B018
     before, began = psutil.Process().memory_info().rss, time.process_time()
-    extract(message_of(raw), SITE)
+    extract_stored(message_of(raw), SITE)
     results.put(
         (time.process_time() - began, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 - before)
     )

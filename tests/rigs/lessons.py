@@ -3,7 +3,7 @@
 import random
 from functools import cache
 
-from bayesmilter.features.extract import extract
+from bayesmilter.features.extract import extract_stored
 from bayesmilter.mail.message import stored_message
 from bayesmilter.mail.site import Site
 from bayesmilter.store.teaching import Lesson
@@ -32,4 +32,4 @@ def folders(ham, spam):
 @cache
 def _read(label, number):
     message = stored_message(newsletter(number) if label == "news" else generate(label, number), Site())
-    return message.identity, extract(message, Site()).to_bytes()
+    return message.identity, extract_stored(message, Site()).to_bytes()

@@ -1,6 +1,6 @@
 """Reads a message in this process, as `score` would."""
 
-from bayesmilter.features.extract import extract, read_nodes
+from bayesmilter.features.extract import extract, extract_stored, read_nodes
 from bayesmilter.features.labels import feature_labels
 from bayesmilter.mail.message import stored_message
 from bayesmilter.mail.site import Site
@@ -13,7 +13,8 @@ def message_of(raw, site=SITE):
 
 
 def evidence_of(raw, site=SITE, results=None):
-    return extract(message_of(raw, site), site, results)
+    message = message_of(raw, site)
+    return extract_stored(message, site) if results is None else extract(message, site, results, None)
 
 
 def labels_of(raw, site=SITE, results=None):

@@ -4,7 +4,7 @@ import os
 import sys
 
 from bayesmilter.features.evidence import Evidence
-from bayesmilter.features.extract import extract
+from bayesmilter.features.extract import extract_stored
 from bayesmilter.mail.message import stored_message
 from bayesmilter.mail.site import Site
 from rigs.generated_mail import ham, simple, spam
@@ -48,6 +48,6 @@ def test_identity_and_evidence_survive_delivery(make_service, postfix_for):
         site = Site(("192.0.2.25",))
         stored = stored_message(postfix.delivered(count)[-1].read_bytes(), site)
         assert stored.identity == live[:16], raw
-        assert extract(stored, site).features.tolist() == Evidence.from_bytes(live[16:]).features.tolist(), (
-            count
-        )
+        assert (
+            extract_stored(stored, site).features.tolist() == Evidence.from_bytes(live[16:]).features.tolist()
+        ), count

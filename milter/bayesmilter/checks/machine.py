@@ -10,7 +10,6 @@ from bayesmilter.network.blocklists import probe_names, problem_of
 from bayesmilter.network.resolver import ask_once
 
 PROBE_NAME = "example.com"  # any answer will do, even that there is no such name
-PROBE_SECONDS = 3.0
 RELEASE_TIMER = "bayesmilter-release.timer"
 
 
@@ -18,7 +17,7 @@ def check_resolver(config: Config) -> Iterator[CheckResult]:
     if not config.dns.enabled:
         return
     resolver = f"the resolver ({', '.join(config.dns.nameservers or ['/etc/resolv.conf'])})"
-    answer = ask_once(config.dns.nameservers, PROBE_NAME, "MX", PROBE_SECONDS)
+    answer = ask_once(config.dns.nameservers, PROBE_NAME, "MX")
     if answer.failed:
         yield failure(
             f"{resolver} gives no DNS answer ({answer.outcome}), so mail is judged without DNS evidence",
@@ -27,9 +26,7 @@ def check_resolver(config: Config) -> Iterator[CheckResult]:
     else:
         yield ok(f"{resolver} answers")
     for blocklist in config.blocklists:
-        answers = (
-            ask_once(config.dns.nameservers, name, "A", PROBE_SECONDS) for name in probe_names(blocklist)
-        )
+        answers = (ask_once(config.dns.nameservers, name, "A") for name in probe_names(blocklist))
         if problem := problem_of(blocklist, *answers):
             remedy = "read its terms, and use a resolver of your own or an access key; or remove it"
             yield warning(f"the blocklist {blocklist.name} counts for nothing: {problem}", remedy)

@@ -24,18 +24,21 @@ _TRUNCATIONS = {
 }
 
 
+def extract_stored(message: Message, site: Site) -> Evidence:
+    """With the authentication that was recorded in it."""
+    return extract(message, site, None, recorded_authentication(message))
+
+
 def extract(
     message: Message,
     site: Site,
-    results: NetworkResults | None = None,
-    authentication: Authentication | None = None,
+    results: NetworkResults | None,
+    authentication: Authentication | None,
 ) -> Evidence:
-    """For stored mail, `results` is None and the authentication is the one that was recorded in it."""
+    """For stored mail, `results` is None."""
     features = read_nodes(message, site, results).features()
     truncation = max((_TRUNCATIONS.get(limit, 0) for limit in message.limits_hit), default=Truncation.NONE)
     found = dict(results or ())
-    if results is None and authentication is None:
-        authentication = recorded_authentication(message)
     claim = claim_of(message, site, authentication)
     if authentication:
         found |= authentication.outcomes() | ({"claim": int(claim)} if claim else {})

@@ -69,8 +69,12 @@ def read_keywords(message: Message, collector: FeatureCollector) -> None:
 
 def _plain(text: str, budget: int) -> tuple[str, int]:
     """In lower case and without disguises, which are counted. A long text is sampled evenly."""
+    is_long = len(text) > budget
+    if is_long:  # pages are mostly indentation, which the rest need not look at
+        text = " ".join(text.split())
+    length = len(text)
     text, invisible = without_invisible(text)
-    if len(text) > budget:
+    if is_long and len(text) < length:
         text = " ".join(text.split())
     if len(text) > budget:
         width = budget // layout.TEXT_PARTS

@@ -14,8 +14,6 @@ from bayesmilter.store.preferences import LISTED, PreferenceRow, add_preferences
 from bayesmilter.store.training_set import open_training_set
 from bayesmilter.store.votes import ADMINISTRATOR
 
-PROBE_SECONDS = 3.0
-
 
 def change_list(
     config: Config, sender: str, user: str, *, spam: bool, remove: bool = False
@@ -62,7 +60,7 @@ def _unverifiable(domain: str, config: Config) -> str:
     if not config.dns.enabled:
         return "none can be verified while dns.enabled is false"
     names = dict.fromkeys((domain, f"_dmarc.{domain}", f"_dmarc.{registered_domain(domain)}"))
-    answers = [ask_once(config.dns.nameservers, name, "TXT", PROBE_SECONDS) for name in names]
+    answers = [ask_once(config.dns.nameservers, name, "TXT") for name in names]
     if any(
         is_spf_record(text) or text.startswith("v=DMARC1") for answer in answers for text in answer.records
     ):

@@ -50,8 +50,8 @@ def in_own_letters(text: str) -> tuple[str, int]:
     """In Unicode's plainest letters, and each word in one script. With how many words were not."""
     if text.isascii():
         return text, 0
-    count = len(_MATHEMATICAL.findall(text))
-    text = normalize("NFKC", text)
+    written, text = text, normalize("NFKC", text)
+    count = len(_MATHEMATICAL.findall(written)) if text != written else 0
     if not _HAS_FOREIGN.search(text) or not _MIXED.search(text):
         return text, count
     is_latin = len(_LATIN_LETTER.findall(text)) > len(_HAS_FOREIGN.findall(text))

@@ -21,6 +21,7 @@ TRIES = 4
 QUESTIONS_PER_CHANNEL = 5000  # only time limits a channel's own cache, so we start a new one
 NEGATIVE_TTL = 60.0  # after which c-ares answers from its cache, for as long as the zone's SOA allows
 CACHED_TEXTS, MAX_CACHED_LENGTH, MAX_CACHED_SECONDS = 1000, 4000, 300.0
+PROBE_SECONDS = 3.0
 FAILURES_TO_WARN = 20  # in a row; one broken domain gives two
 
 
@@ -133,12 +134,12 @@ class Resolver:
             self._failures_in_a_row = 0
 
 
-def ask_once(nameservers: tuple[str, ...] | None, name: str, kind: RecordType, seconds: float) -> Answer:
+def ask_once(nameservers: tuple[str, ...] | None, name: str, kind: RecordType) -> Answer:
     """Ask one question and wait for it, as a test of the resolver."""
     answers: SimpleQueue[Answer] = SimpleQueue()
     try:
         _query(_open_channel(nameservers), (name, kind), answers.put)
-        return answers.get(timeout=seconds)
+        return answers.get(timeout=PROBE_SECONDS)
     except pycares.AresError:
         return Answer("failure")
     except Empty:

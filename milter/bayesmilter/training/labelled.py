@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from bayesmilter.features.evidence import Evidence
-from bayesmilter.features.extract import extract
+from bayesmilter.features.extract import extract_stored
 from bayesmilter.mail.dates import parse_moment
 from bayesmilter.mail.message import Message
 from bayesmilter.mail.site import Site
@@ -32,7 +32,7 @@ def labelled_message(entry: MessageLocation, message: Message, site: Site) -> La
         user=entry.user,
         identity=message.identity,
         arrival=arrival_of(message),
-        blob=extract(message, site).to_bytes(),
+        blob=extract_stored(message, site).to_bytes(),
         is_gtube=message.is_gtube,
         is_empty=message.is_empty,
     )

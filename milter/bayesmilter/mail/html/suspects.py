@@ -132,7 +132,7 @@ class Suspects:
         for value, elements in outer.items() if clashes else ():
             for element in elements:
                 declared.setdefault(element.mem_id, []).append(value)
-        for value in {first for first, _ in clashes}:
+        for value in sorted({first for first, _ in clashes}):
             for element in inner[value]:
                 if any(
                     (value, other) in clashes for other in self._nearest(element, declared)
