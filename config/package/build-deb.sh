@@ -34,4 +34,4 @@ Description: statistical mail filter for Postfix and Sendmail
  and learns from a site's own mail.
 END
 mkdir -p "$2"
-dpkg-deb --root-owner-group -Zzstd -z9 --build "$root" "$2"
+dpkg-deb --root-owner-group -Zxz --build "$root" "$2"

@@ -18,6 +18,9 @@ trap 'rm -rf "$tools"' EXIT
 PYTHONPATH=$tools "$home/bin/python" -B config/package/describe.py man >"$prefix/share/man/man1/bayesmilter.1"
 gzip -9n "$prefix/share/man/man1/bayesmilter.1"
 PYTHONPATH=$tools "$home/bin/python" -B config/package/describe.py bash >"$prefix/share/bash-completion/completions/bayesmilter"
+MPLCONFIGDIR=$tools "$home/bin/python" -B config/package/prune.py
+# strip can damage a library that was patched to find those that came with it, in NAME.libs.
+find "$home" -name '*.so' ! -path '*.libs/*' -exec sh -c 'grep -qF "\$ORIGIN" "$0" || strip --strip-unneeded "$0"' {} \;
 
 # A virtual environment's scripts name the folder that it was made in.
 find "$home/bin" -type f ! -name 'bayesmilter*' -delete

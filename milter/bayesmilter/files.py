@@ -95,3 +95,12 @@ def file_lock(path: Path, *, wait: bool = True, shared: bool = False) -> Iterato
         yield locked
     finally:
         os.close(descriptor)
+
+
+def stamp_of(path: Path) -> tuple[int, int, int, float] | None:
+    """It changes whenever the file does, and ends with the time of its last writing."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return None
+    return found.st_ino, found.st_size, found.st_ctime_ns, found.st_mtime

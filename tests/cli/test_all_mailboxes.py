@@ -88,6 +88,8 @@ def test_mdbox_is_learned_through_a_real_doveadm(site, launch, version, tmp_path
         session.append("Trash", "(\\Seen)", None, spam(3))
     doveadm = shlex.join([*dovecot.prefix, "doveadm", "-c", str(dovecot.config)])
 
+    evaluated = site.command("evaluate", "--doveadm", doveadm, "--user", "ann@example.org")
+    assert evaluated.stdout.startswith("3 ham and 1 spam")
     assert "name them with --user" in site.command("train", "--doveadm", doveadm, check=False).stderr
     site.command("train", "--doveadm", doveadm, "--user", "ann@example.org", "empty@example.org")
     assert lessons(site) == {"ann@example.org": (3, 1)}

@@ -3,6 +3,7 @@
 import pytest
 
 from bayesmilter.config.loading import load_config
+from bayesmilter.store import search
 from bayesmilter.store.journal import open_journal
 from rigs.generated_mail import GTUBE, simple
 from rigs.postgresql import Postgresql
@@ -10,7 +11,7 @@ from rigs.waiting import wait_until
 
 
 @pytest.mark.parametrize("shared", [False, True], ids=["sqlite", "postgresql"])
-def test_it_finds_mail_by_what_people_remember(make_service, launch, shared):
+def test_it_finds_mail_by_what_people_remember(make_service, launch, shared, monkeypatch):
     service = make_service(**({"store": launch(Postgresql).url} if shared else {})).start()
     invoice = simple(
         subject="=?utf-8?q?Rechnung_f=C3=BCr_M=C3=A4rz_100%?=", author="Paper Works <a@paper.example>"
@@ -40,6 +41,8 @@ def test_it_finds_mail_by_what_people_remember(make_service, launch, shared):
     with open_journal(load_config(service.config)) as journal:
         wait_until(lambda: journal.value("SELECT count(*) FROM journal_search") == 2)
         check()
+        monkeypatch.setattr(search, "RECENT_ENTRIES", 0)  # so that the first is among the older ones
+        assert [entry.id for entry in search.search(journal, search.Search("example"), 5)] == [2, 1]
         service.stop()
         journal.execute("DELETE FROM journal_search")  # as after an upgrade
         check()

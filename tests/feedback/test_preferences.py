@@ -24,8 +24,10 @@ TEXT = "The agenda for the seminar on Tuesday is attached, with the minutes and 
 FORGER = "198.51.100.9"
 
 
-def issue(number, *headers, author=NEWS, text=TEXT):
-    return simple(f"{text} {number}", f"Message-ID: <{number}@news.example>", *headers, author=author)
+def issue(number, *headers, author=NEWS, text=TEXT, subject="A note"):
+    return simple(
+        f"{text} {number}", f"Message-ID: <{number}@news.example>", *headers, author=author, subject=subject
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -91,7 +93,7 @@ def junk(postfix, spool, service, raw, sender, count, **client):
 
 def test_junking_a_forgery_or_a_list_post_blocks_nobody_else(service, postfix, spool):
     headers = ("List-Id: <talk.lists.example>", "List-Post: <mailto:talk@lists.example>")
-    junk(postfix, spool, service, issue(1, text="Pay now."), NEWS, 1, ip=FORGER)
+    junk(postfix, spool, service, issue(1, text="Pay now.", subject="Invoice"), NEWS, 1, ip=FORGER)
     junk(postfix, spool, service, issue(2, *headers, text="Me too."), "talk@lists.example", 2)
     becomes("spam", service, issue(3, *headers), ANN, sender="talk@lists.example")
     assert verdict(service, issue(4), ANN) == "ham"
@@ -180,3 +182,14 @@ def test_the_file_follows_changes_damage_and_a_restore(config, database, workdir
     with open_backup(workdir / "backup") as source:
         restore(database, source, replace=True)
     assert wishes() == ["spam", "ham", None]
+
+
+def test_a_move_past_the_daily_limit_still_counts_for_its_user(make_trained_service, postfix_for, spool):
+    service = make_trained_service(feedback={"daily_limit": 1}).start()
+    postfix = postfix_for(service)
+    postfix.send(issue(1), NEWS, [ANN])
+    run_hook(spool, "spam", spam(900), user=ANN)
+    wait_until(lambda: service.metric("bayesmilter_lessons_total", outcome="spam"))
+    run_hook(spool, "spam", postfix.delivered(1)[0].read_bytes(), user=ANN)
+    becomes("spam", service, issue(2), ANN)
+    assert service.metric("bayesmilter_lessons_total", outcome="over_limit") == 1

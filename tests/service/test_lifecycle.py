@@ -5,6 +5,7 @@ import shutil
 import socket
 import stat
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -143,3 +144,17 @@ def test_nothing_listens_but_the_two_configured_sockets(service):
     ]
     listening = {f"{found.laddr.ip}:{found.laddr.port}" for found in sockets if found.status == "LISTEN"}
     assert listening == {service.address.removeprefix("inet:"), service.metrics_address}
+
+
+def test_after_a_reload_the_workers_share_one_copy_of_the_model(service):
+    def copies():
+        maps = [
+            Path(f"/proc/{each.pid}/maps").read_text()
+            for each in psutil.Process(service.process.pid).children()
+        ]
+        return [line.split()[4] for each in maps for line in each.splitlines() if "bayesmilter model" in line]
+
+    before = wait_until(lambda: len(found := copies()) >= 2 and found)
+    service.command("train", "--spam", "-", stdin=spam(1).decode())
+    after = wait_until(lambda: set(found := copies()).isdisjoint(before) and found)
+    assert (len(after), len(set(after))) == (len(before), 1)

@@ -39,6 +39,7 @@ from bayesmilter.units import DAY
 # One name for all of them, or a user with a range of subordinate ids would have thousands of votes.
 NAMELESS_ACCOUNTS = "(nameless account)"
 SECONDS_PER_ROUND = 1.0
+PERSONAL_LIMIT_FACTOR = 10  # this many times the daily limit of moves still count for their own user
 NOTE = "mail client"
 
 T = TypeVar("T")
@@ -152,9 +153,11 @@ class _Intake:
         if teacher not in self._taught_today:
             self._taught_today[teacher] = count_corrections(self._training, teacher, written - DAY)
         # Whoever used up the limit on a slip of the mouse must be able to move it all back.
-        if self._taught_today[teacher] >= settings.daily_limit * (
-            1 if earlier is None and (spam or not is_personal) else 2
-        ):
+        is_reversal = earlier is not None or (is_personal and not spam)
+        if self._taught_today[teacher] >= settings.daily_limit * (2 if is_reversal else 1):
+            if copy.sender and self._taught_today[teacher] < settings.daily_limit * PERSONAL_LIMIT_FACTOR:
+                self._taught_today[teacher] += 1
+                self.moves.note(teacher, copy, delivered, spam, written, is_lesson=False)
             return "over_limit"
         if delivered:  # a mailbox's copy has lost the DNS answers and part of the envelope
             if delivered.entry.gtube:
@@ -169,7 +172,9 @@ class _Intake:
         else:
             return "invalid"
         self._taught_today[teacher] += 1
-        if self.moves.note(teacher, copy, delivered, spam, written, earlier is not None):
+        is_lesson = earlier is not None or self.moves.is_lesson(teacher, copy, delivered, spam)
+        self.moves.note(teacher, copy, delivered, spam, written, is_lesson)
+        if is_lesson:
             self.lessons[teacher].append(replace(lesson, identity=identity, taught=written))
         return "spam" if spam else "ham"
 

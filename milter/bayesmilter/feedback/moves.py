@@ -22,6 +22,11 @@ class Moves:
         self._training, self._state_dir, self._journal = training, state_dir, journal
         self._rows: dict[str, list[PreferenceRow]] = {}
 
+    def is_lesson(self, teacher: str, copy: DeliveredCopy, delivered: Delivered | None, spam: bool) -> bool:
+        """Whether the site's model is to learn from a move too."""
+        recipients = _recipients_of(teacher, copy, delivered)
+        return not copy.sender or not self._others_disagree(teacher, copy, recipients, spam)
+
     def note(
         self,
         teacher: str,
@@ -29,18 +34,13 @@ class Moves:
         delivered: Delivered | None,
         spam: bool,
         taught: float,
-        is_reversal: bool,
-    ) -> bool:
-        """Says whether the site's model is to learn from it too. A lesson that is reversed always is."""
-        if not copy.sender:
-            return True
-        recipients = _recipients_of(teacher, copy, delivered)
-        is_lesson = is_reversal or not self._others_disagree(teacher, copy, recipients, spam)
-        self._rows.setdefault(teacher, []).extend(
-            PreferenceRow(0, 0, teacher, taught, recipient, copy.sender, spam, 0, is_lesson or place > 0)
-            for place, recipient in enumerate(sorted(recipients))
-        )
-        return is_lesson
+        is_lesson: bool,
+    ) -> None:
+        if copy.sender:
+            self._rows.setdefault(teacher, []).extend(
+                PreferenceRow(0, 0, teacher, taught, recipient, copy.sender, spam, 0, is_lesson or place > 0)
+                for place, recipient in enumerate(sorted(_recipients_of(teacher, copy, delivered)))
+            )
 
     def latest(self, sender: str) -> dict[str, bool]:
         """Whether each user's latest move of this sender's mail was to Junk."""

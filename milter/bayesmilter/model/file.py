@@ -1,6 +1,7 @@
 """A `Model` to and from its file, and the starter model that ships in the package."""
 
 from io import BytesIO
+from mmap import mmap
 from pathlib import Path
 
 import msgspec
@@ -21,9 +22,10 @@ def encode_model(model: Model) -> bytes:
     )
 
 
-def decode_model(data: bytes, name: object = "the model") -> Model:
+def decode_model(data: bytes | mmap, name: object = "the model") -> Model:
+    """The model's tables are views of `data`."""
     info, parameters = verify(BytesIO(data), name)
-    history = History(memoryview(data)[data.index(b"\n", data.index(b"\n") + 1) + 1 : -SLOTS])
+    history = History(memoryview(data)[data.find(b"\n", data.find(b"\n", 0) + 1) + 1 : -SLOTS])
     weights = np.frombuffer(data, np.int8, offset=len(data) - SLOTS)
     return Model(info, weights, msgspec.json.decode(parameters, type=Parameters), history)
 

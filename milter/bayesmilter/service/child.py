@@ -1,7 +1,7 @@
 """A child process of the supervisor, and both ends of the control channel between the two.
 
-The supervisor sends each new config down it, and to the front process each new scoring process. It closes it
-to stop the child, so a child also stops when the supervisor dies. The child sends heartbeats back.
+The supervisor sends each new config and model down it, and to the front process each new scoring process. It
+closes it to stop the child, so a child also stops when the supervisor dies. The child sends heartbeats back.
 """
 
 import os
@@ -20,6 +20,7 @@ from bayesmilter.monitoring import log, shared_metrics
 
 TICK_SECONDS = 0.25
 SEND_SECONDS = 1.0
+NEW_MODEL = "model"
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT}
 
 
@@ -37,6 +38,7 @@ class ControlChannel:
     def __init__(self, channel: socket.socket, config: Config) -> None:
         self.config = config
         self.on_worker: Callable[[WorkerHandle], None] = lambda _: None
+        self.on_model: Callable[[int], None] = os.close  # is given a descriptor
         self.is_stopping = False  # after SIGTERM
         self._channel = channel
         self._incoming = select.poll()
@@ -55,6 +57,8 @@ class ControlChannel:
                 news = pickle.loads(self._channel.recv(size, socket.MSG_WAITALL) if size else b"")
                 if isinstance(news, Config):
                     self.config = news
+                elif news == NEW_MODEL:
+                    self.on_model(descriptors[0])  # if it has none, the process ends and is replaced
                 elif descriptors:  # without a free one the kernel closes it, and that process starts again
                     self.on_worker(WorkerHandle(news[0], news[1], socket.socket(fileno=descriptors[0])))
         except (ConnectionError, EOFError, pickle.UnpicklingError):
@@ -98,7 +102,7 @@ class Child:
             if self.channel.recv(4096):
                 self.silent_seconds = 0.0
 
-    def send(self, news: Config | tuple[int, bool], descriptors: Sequence[int] = ()) -> None:
+    def send(self, news: Config | str | tuple[int, bool], descriptors: Sequence[int] = ()) -> None:
         data = pickle.dumps(news)
         self.channel.settimeout(SEND_SECONDS)
         try:

@@ -183,6 +183,10 @@ class Database(ABC):
         """The condition that a text column holds the parameter."""
         return f"instr({column}, ?) > 0"
 
+    def order_for_scan(self, key: str) -> str:
+        """What to order by, if few rows of a large table will match."""
+        return key
+
     def was_replaced(self) -> bool:
         """Whether the database has been moved or removed since it was opened."""
         return False

@@ -68,6 +68,9 @@ class PostgresDatabase(Database):
     def contains(self, column: str) -> str:
         return f"strpos({column}, ?) > 0"
 
+    def order_for_scan(self, key: str) -> str:
+        return f"{key} + 0"  # a parallel scan takes half the time of a walk along the index
+
     def _dialect(self, sql: str) -> str:
         return sql.replace("%", "%%").replace("?", "%s")
 

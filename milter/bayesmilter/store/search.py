@@ -13,6 +13,7 @@ from bayesmilter.store.totals import add_to_totals
 from bayesmilter.units import DAY
 
 ENTRIES_PER_STEP = 5000
+RECENT_ENTRIES = 100_000  # most searches end among these, and need no scan of the rest
 MAX_WORDS = 10
 KEPT_AFTER_DAYS = 3  # a sender whose mail others have had for this long is not a new campaign
 _EARLIER_DELIVERIES = 50
@@ -77,15 +78,22 @@ def _found(database: Database, wanted: Search) -> Iterator[JournalEntry]:
     while entries := entries_where(database, newer, [last, before]):
         yield from (entry for entry in entries if _matches(entry, wanted))
         before = entries[-1].id
+    yield from _indexed(database, wanted, range(last - RECENT_ENTRIES, last + 1), "entry")
+    yield from _indexed(database, wanted, range(last - RECENT_ENTRIES), database.order_for_scan("entry"))
+
+
+def _indexed(database: Database, wanted: Search, entries: range, order: str) -> Iterator[JournalEntry]:
     parts = sorted(wanted.parts(), key=len, reverse=True)
     has_part = f"({database.contains('words')} OR {database.contains('ids')})"
     forms = [form for part in parts for form in (part, _whole(part))]
-    conditions = ["? IN ('', verdict)", "judged BETWEEN ? AND ?", *[has_part] * len(parts)]
-    query = f"""SELECT entry FROM journal_search WHERE entry < ? AND {" AND ".join(conditions)}
-                ORDER BY entry DESC LIMIT ?"""
-    before, count = last + 1, 100
+    # The words go first, since they rule out most.
+    conditions = " AND ".join([*[has_part] * len(parts), "? IN ('', verdict)", "judged BETWEEN ? AND ?"])
+    query = f"""SELECT entry FROM journal_search WHERE entry >= ? AND entry < ? AND {conditions}
+                ORDER BY {order} DESC LIMIT ?"""
+    before, count = entries.stop, 100
     while True:
-        rows = database.rows(query, [before, wanted.verdict, wanted.since, wanted.until, *forms, count])
+        values = [entries.start, before, *forms, wanted.verdict, wanted.since, wanted.until, count]
+        rows = database.rows(query, values)
         for (before,) in rows:
             yield from entries_where(database, "id = ?", [before])
         if len(rows) < count:

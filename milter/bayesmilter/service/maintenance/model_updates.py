@@ -1,9 +1,9 @@
 """Keeps the model up to date: corrections go live at once, and the exact build follows."""
 
-import os
 from time import monotonic
 
 from bayesmilter.config.settings import Config
+from bayesmilter.files import stamp_of
 from bayesmilter.model.info import model_path, serving_info
 from bayesmilter.monitoring import log, metrics
 from bayesmilter.monitoring.failures import FailureLog
@@ -31,7 +31,7 @@ REPAIR_SECONDS = 30.0  # a lost model file is built again, unless somebody puts 
 class ModelUpdater:
     def __init__(self) -> None:
         self._seen: tuple[int, Publication] = (-1, Publication())
-        self._stamp: tuple[int, int] | None = None
+        self._stamp: object = "unread"
         self._local_id: str | None = None
         self._serving_id: str | None = None
         self._usable_at = self._rebuilt_at = self._started_at = self._rest_until = monotonic()
@@ -40,12 +40,7 @@ class ModelUpdater:
 
     def local_id(self, config: Config) -> str | None:
         """The id of this host's model, or None if its file is damaged. Only a changed file is read."""
-        try:
-            found = os.stat(model_path(config.state_dir))
-            stamp = found.st_ino, found.st_ctime_ns
-        except FileNotFoundError:
-            stamp = 0, 0
-        if stamp != self._stamp:
+        if (stamp := stamp_of(model_path(config.state_dir))) != self._stamp:
             self._local_id = local_model_id(config.state_dir)
             self._serving_id = self._local_id and serving_info(config.state_dir).id
             self._stamp = stamp
@@ -78,7 +73,7 @@ class ModelUpdater:
 
     def _must_rebuild(self, publication: Publication, config: Config) -> bool:
         """Whether the model's file is lost, or samples may have aged out."""
-        if self._local_id is not None and self._stamp != (0, 0):
+        if self._local_id is not None and self._stamp is not None:
             self._usable_at = monotonic()
         lost = monotonic() > self._usable_at + REPAIR_SECONDS and not publication.refusal
         aged = config.training.max_age_days is not None and monotonic() > self._rebuilt_at + DAY

@@ -18,17 +18,18 @@ from msgspec.structs import replace
 from bayesmilter.config.endpoints import host_port
 from bayesmilter.config.loading import load_config
 from bayesmilter.config.settings import Config
+from bayesmilter.model.shared import mapped_model
 from bayesmilter.monitoring import log, metrics
 from bayesmilter.processes.channel import send_frame
 from bayesmilter.processes.limits import fault_of
-from bayesmilter.service.child import STOP_SIGNALS, TICK_SECONDS, Child, ControlChannel
+from bayesmilter.service.child import NEW_MODEL, STOP_SIGNALS, TICK_SECONDS, Child, ControlChannel
 from bayesmilter.service.front.adapter import open_placeholder
 from bayesmilter.service.front.process import run_front
 from bayesmilter.service.maintenance.process import run_maintenance
-from bayesmilter.service.reloader import Reloader
 from bayesmilter.service.resources import allow_all_descriptors, keep_threads_in_turn, return_large_blocks
 from bayesmilter.service.supervisor.listener import milter_listener, tcp_listener
 from bayesmilter.service.supervisor.notify import notify
+from bayesmilter.service.supervisor.reloader import Reloader
 from bayesmilter.service.worker.process import run_worker, warm_up
 from bayesmilter.service.worker.protocol import ScoringFailure, encode
 from bayesmilter.text import counted
@@ -53,7 +54,7 @@ class Supervisor:
         return_large_blocks()
         keep_threads_in_turn()
         self._models = Reloader(config.state_dir)
-        warm_up(self._models.model, config)
+        warm_up(mapped_model(self._models.shared.fileno()), config)
         with ExitStack() as sockets:
             self._metrics_listener = None
             if config.metrics.enabled:
@@ -97,7 +98,9 @@ class Supervisor:
         while not (received := self._wait_for_signals()) & STOP_SIGNALS:
             if signal.SIGHUP in received:
                 self._reload()
-            self._models.refresh()
+            if self._models.refresh():
+                for row in self._worker_channels:
+                    self._children[row].send(NEW_MODEL, [self._models.shared.fileno()])
             # If we were held up ourselves, as in a paused machine, that time says nothing about a child.
             passed, checked_at = min(time.monotonic() - checked_at, 2 * TICK_SECONDS), time.monotonic()
             self._check_children(passed)
@@ -144,16 +147,16 @@ class Supervisor:
         return self._children[row]
 
     def _run_front(self, control: ControlChannel) -> None:
-        del self._models  # it would otherwise hold the first model in memory for good
+        self._models.shared.close()  # or it would hold this model in memory for good
         run_front(control, self._listener, self._descriptor)
 
     def _run_maintenance(self, control: ControlChannel) -> None:
-        del self._models
+        self._models.shared.close()
         run_maintenance(control, self._metrics_listener)
 
     def _run_worker(self, row: int, channel: socket.socket, control: ControlChannel) -> None:
         metrics.WORKERS.set(row != RESERVE_ROW)
-        run_worker(control, channel, self._models)
+        run_worker(control, channel, self._models.shared)
 
     def _check_children(self, seconds_passed: float) -> None:
         for row, child in list(self._children.items()):

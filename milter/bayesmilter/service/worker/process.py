@@ -4,14 +4,15 @@ The sidecar thread swaps in new models and configs. The process ends when the fr
 """
 
 import socket
-import threading
 import time
 from contextlib import suppress
 from importlib import import_module
+from typing import BinaryIO
 
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import described
 from bayesmilter.features.links import site_of
+from bayesmilter.mail.domains import registered_domain
 from bayesmilter.mail.message import Client, Envelope, Message
 from bayesmilter.model.model import Model
 from bayesmilter.model.prior import LiveShare
@@ -21,18 +22,18 @@ from bayesmilter.processes.channel import receive_frame, send_frame
 from bayesmilter.processes.limits import TimeLimit, limit_this_process
 from bayesmilter.scoring import score_message
 from bayesmilter.service.child import ControlChannel
-from bayesmilter.service.reloader import Reloader
 from bayesmilter.service.worker.protocol import ScoringFailure, ScoringResult, decode_request, encode
+from bayesmilter.service.worker.sidecar import Sidecar
 
 
-def run_worker(control: ControlChannel, channel: socket.socket, models: Reloader) -> None:
-    models.reports = False
-    threading.Thread(target=_sidecar, args=(control, models), name="sidecar", daemon=True).start()
+def run_worker(control: ControlChannel, channel: socket.socket, model: BinaryIO) -> None:
+    with model:
+        sidecar = Sidecar(control, model.fileno())
     limit_this_process()
     live_share = LiveShare()
     with suppress(EOFError, ConnectionError):
         while True:
-            reply = _score(*receive_frame(channel), models, control.config, live_share)
+            reply = _score(*receive_frame(channel), sidecar, control.config, live_share)
             send_frame(channel, encode(reply))
 
 
@@ -46,6 +47,7 @@ def warm_up(model: Model, config: Config) -> None:
     client = Client("192.0.2.1", "example.org", "")
     envelope = Envelope("a@example.org", ("b@example.org",), client, time.time())
     score_message(Message(headers, b'<a href="https://example.org/">a</a>', envelope), model, config)
+    registered_domain("xn--p1ai")  # the list of suffixes in punycode
     for module in (
         "cryptography.hazmat.primitives.serialization",
         "ada_url",
@@ -56,7 +58,7 @@ def warm_up(model: Model, config: Config) -> None:
 
 
 def _score(
-    head: bytes, body: bytes, models: Reloader, config: Config, live_share: LiveShare
+    head: bytes, body: bytes, sidecar: Sidecar, config: Config, live_share: LiveShare
 ) -> ScoringResult | ScoringFailure:
     request = decode_request(head)
     try:
@@ -66,7 +68,7 @@ def _score(
             if request.fault:
                 message.fall_back(request.fault)
             judgement, evidence = score_message(
-                message, models.model, config, request.delivery, live_share, models.preferences
+                message, sidecar.model, config, request.delivery, live_share, sidecar.preferences
             )
     except Exception as problem:
         log.fault("scoring", f"scoring failed: {described(problem)}")
@@ -76,8 +78,3 @@ def _score(
     links = message.content.links if config.blocklists else []
     link_domains = list(dict.fromkeys([site_of(link.host) for link in links]))[:MAX_LINK_DOMAINS]
     return ScoringResult(judgement, evidence.to_bytes(), message.limits_hit, link_domains)
-
-
-def _sidecar(control: ControlChannel, models: Reloader) -> None:
-    while control.tick():
-        models.refresh()
