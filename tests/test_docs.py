@@ -1,5 +1,6 @@
 """The manual's keys, defaults, metrics, limits and log texts are the real ones."""
 
+import ast
 import re
 import tomllib
 from pathlib import Path
@@ -91,5 +92,20 @@ def test_the_documented_limits():
 
 def test_the_troubleshooting_page_quotes_the_code():
     source = "".join(path.read_text() for path in (ROOT / "milter").rglob("*.py"))
-    rows = table("troubleshooting.md", "In our log") + table("troubleshooting.md", "A message's log line")
+    rows = table("troubleshooting.md", "In bayesmilter's log") + table(
+        "troubleshooting.md", "A message's log line"
+    )
     assert [text for row in rows for text in re.findall("`(.*?)`", row[0]) if text not in source] == []
+
+
+def test_the_manual_and_the_messages_call_the_program_by_its_name():
+    first_person = re.compile(r"\b(?:[Ww]e|us|[Oo]urs?)\b(?!-)")
+    pages = [ROOT / "README.md", ROOT / "config" / "bayesmilter.toml", *(ROOT / "docs").glob("*.md")]
+    texts = [line for page in pages for line in page.read_text().splitlines()]
+    for path in (ROOT / "milter").rglob("*.py"):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        texts += [
+            str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings
+        ]
+    assert list(filter(first_person.search, texts)) == []

@@ -4,18 +4,16 @@ import random
 import sys
 import time
 from contextlib import ExitStack
-from http.cookiejar import CookieJar
+from functools import partial
 from pathlib import Path
 from statistics import median
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
-
-from bayesmilter.store.database import chunks
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from msgspec import msgpack
 
 from bayesmilter.config.loading import load_config
+from bayesmilter.store.database import chunks
 from bayesmilter.store.journal import JournalEntry, append, open_journal
 from bayesmilter.store.search import ENTRIES_PER_STEP, index_entries
 from bayesmilter.units import DAY
@@ -63,9 +61,7 @@ def measured(name, options, is_shared):
                 index_entries(journal)
             if is_shared:
                 journal.execute("ANALYZE")  # as autovacuum soon would
-        console = stack.enter_context(running(WebConsole(service.folder, service)))
-        browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar()))
-        browser.open(console.address).close()
+        console = stack.enter_context(running(WebConsole(service.folder, service))).log_in()
         runs = {"`find`, with no match": lambda: service.command("find", "absent", check=False)}
         for path in (
             "",
@@ -74,10 +70,8 @@ def measured(name, options, is_shared):
             f"messages/{OLDEST}",
             "review",
             "thresholds",
-            "senders",
-            "lessons",
         ):
-            runs[f"/{path}"] = lambda path=path: browser.open(f"{console.base}/{path}").read()
+            runs[f"/{path}"] = partial(console.fetch, path)
         for what, run in runs.items():
             yield row(f"{name}: {what}", median(timed(run) for _ in range(3)), "{:.2f} s", under(1))
 

@@ -19,12 +19,24 @@ from benchmarks.arena import Arena
 from benchmarks.bogofilter import Bogofilter
 from benchmarks.scorecard import parser_for, print_table
 from benchmarks.speed_commands import bulk, evaluate, growth, startup
-from benchmarks.speed_milter import authenticated, crowd, large, milter, postfix, signed
+from benchmarks.speed_milter import authenticated, crowd, documents, large, milter, postfix, signed
 from rigs import box
 
 SECTIONS = {
     run.__name__: run
-    for run in (milter, authenticated, signed, postfix, crowd, large, bulk, evaluate, startup, growth)
+    for run in (
+        milter,
+        authenticated,
+        signed,
+        documents,
+        postfix,
+        crowd,
+        large,
+        bulk,
+        evaluate,
+        startup,
+        growth,
+    )
 }
 AGAINST_RSPAMD = {"milter", "authenticated", "postfix"}
 

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from base64 import encodebytes
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,8 +13,10 @@ from benchmarks.load import CLIENT, Delivery, cost, latencies
 from benchmarks.meters import family, interleaved, sampled_pss, timed
 from benchmarks.resolver import SELECTOR
 from benchmarks.scorecard import at_least, at_most, ratio_row, row, under
+from rigs.documents import pdf, qr_code
 from rigs.generated_mail import simple
 from rigs.postfix import Postfix
+from rigs.reading import multipart
 from rigs.signing import key
 from rigs.waiting import free_port
 
@@ -86,6 +89,28 @@ def authenticated(arena):
                     ours, theirs = interleaved(runs, arena.rounds)
                     what = f"Signed, {name}, {connections} at once, {cache}: CPU"
                     yield ratio_row(what, ours["cpu"], theirs["cpu"], "ms", HALF)
+
+
+def documents(arena):
+    """CPU for a short message with a PDF or a QR code"""
+    page = "BT/F 9 Tf 9 700 Td" + "(Line of the invoice, with its price)Tj 0 -10 Td" * 60 + "ET"
+    files = {
+        "no file": b"",
+        "a PDF of one page": pdf(page),
+        "a PDF of 3 MB": pdf(page + "\n%" + "x" * 3_000_000),
+        "a QR code in a PNG": qr_code("PNG"),
+        "a QR code in a PDF": qr_code("PDF"),
+    }
+    with arena.ours() as (service, us):
+        for what, data in files.items():
+            part = f"Content-Type: application/x\nContent-Transfer-Encoding: base64\n\n{encodebytes(data).decode()}"
+            delivery = Delivery.of(
+                b"From: a@example.net\n" + multipart("\nPlease see the file.", part).encode()
+            )
+            delivery.to_milter(us)
+            [found] = interleaved([partial(_milter_cost, us, [delivery] * 100, 1)], arena.rounds)
+            yield row(f"A short message with {what}: CPU", found["cpu"], "{:.1f} ms")
+        assert not service.metric("bayesmilter_limits_total")
 
 
 def postfix(arena):

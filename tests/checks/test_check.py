@@ -52,8 +52,8 @@ def test_a_new_machine_gets_warnings_and_lines_and_is_not_changed(make_service):
 @pytest.mark.parametrize(
     ("main_cf", "level", "words"),
     [
-        ("", "FAILED", "not pointed at us"),
-        ("smtpd_milters = inet:127.0.0.1:1", "FAILED", "not pointed at us"),
+        ("", "FAILED", "does not call bayesmilter"),
+        ("smtpd_milters = inet:127.0.0.1:1", "FAILED", "does not call bayesmilter"),
         ("smtpd_milters = US", "FAILED", "would stop mail"),
         (
             "smtpd_milters = { US, default_action=reject }\nmilter_default_action = accept",
@@ -83,7 +83,7 @@ def test_master_cf_leaves_us_out(make_service, make_postfix, override):
     master_cf = f"127.0.0.1:25 inet n - y - - smtpd -o {override}\n"
     postfix = make_postfix(smtpd_milters=service.address, milter_default_action="accept", master_cf=master_cf)
 
-    assert "master.cf" in finding(service, "FAILED", "leaves us out", postfix.environment)
+    assert "master.cf" in finding(service, "FAILED", "leaves bayesmilter out", postfix.environment)
 
 
 def test_postfix_calls_a_milter_that_is_down(make_service, make_postfix):
@@ -165,7 +165,7 @@ def test_the_sendmail_line_filters_and_fails_open(make_service, launch, sendmail
     sendmail = launch(Sendmail, line)
     shutil.copy(sendmail.config, sendmail_cf)
 
-    assert "Sendmail calls us" in service.command("check").stdout
+    assert "Sendmail calls bayesmilter" in service.command("check").stdout
     assert sendmail.deliver(simple(GTUBE, "X-Spam-Verdict: ham")).get_all("X-Spam-Verdict") == ["spam"]
     service.stop()
     assert sendmail.deliver(simple(GTUBE))["X-Spam-Verdict"] is None
@@ -173,7 +173,10 @@ def test_the_sendmail_line_filters_and_fails_open(make_service, launch, sendmail
 
 @pytest.mark.parametrize(
     ("right", "wrong", "words"),
-    [("INPUT_MAIL_FILTER", "MAIL_FILTER", "not pointed at us"), ("T=C", "F=T, T=C", "would stop mail")],
+    [
+        ("INPUT_MAIL_FILTER", "MAIL_FILTER", "does not call bayesmilter"),
+        ("T=C", "F=T, T=C", "would stop mail"),
+    ],
 )
 def test_sendmail_faults(make_service, launch, sendmail_cf, right, wrong, words):
     service = make_service().start()

@@ -42,7 +42,8 @@ def test_it_finds_mail_by_what_people_remember(make_service, launch, shared, mon
         wait_until(lambda: journal.value("SELECT count(*) FROM journal_search") == 2)
         check()
         monkeypatch.setattr(search, "RECENT_ENTRIES", 0)  # so that the first is among the older ones
-        assert [entry.id for entry in search.search(journal, search.Search("example"), 5)] == [2, 1]
+        both = search.search(journal, search.Search("example"), 5)
+        assert [entry.sender for entry in both] == ["b@shop.example", "a@paper.example"]
         service.stop()
         journal.execute("DELETE FROM journal_search")  # as after an upgrade
         check()

@@ -3,12 +3,9 @@
 import base64
 import json
 import subprocess
-from io import BytesIO
 from pathlib import Path
 
 import pytest
-import zxingcpp
-from PIL import Image
 
 from bayesmilter.features.deception import is_look_alike
 from bayesmilter.mail import documents
@@ -16,12 +13,12 @@ from bayesmilter.mail.disguises import undisguised
 from bayesmilter.mail.domains import canonical_domain
 from bayesmilter.mail.links import links_to
 from rigs.browser import words_in
+from rigs.documents import pdf, qr_code
 from rigs.reading import html, labels_of, message_of, multipart, words_of
 from rigs.service import Service
 
 CASES = Path(__file__).parents[1] / "fixtures/reading"
 EXPECTED = json.loads((CASES / "expected.json").read_text())
-TARGET = "https://pay.example.com/x"
 
 
 @pytest.fixture(scope="module")
@@ -54,26 +51,6 @@ def attached(data, kind="application/octet-stream", text="See the file."):
 
 def hosts(message):
     return [link.host for link in message.content.links]
-
-
-def pdf(drawing):
-    link = f"<</Subtype/Link/Rect[0 0 9 9]/A<</S/URI/URI({TARGET})>>>>"
-    page = (
-        "/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F<</Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    )
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", "<</Type/Pages/Kids[3 0 R]/Count 1>>"]
-    objects += [
-        f"<</Type/Page/Parent 2 0 R{page}/Annots[{link}]>>",
-        f"<</Length {len(drawing)}>>stream\n{drawing}\nendstream",
-    ]
-    body = "".join(f"{number} 0 obj{text}\nendobj\n" for number, text in enumerate(objects, 1))
-    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>".encode()
-
-
-def qr_code(kind):
-    code = zxingcpp.create_barcode(TARGET, zxingcpp.BarcodeFormat.QRCode).to_image(scale=5)
-    Image.fromarray(code).convert("RGB").save(file := BytesIO(), kind)
-    return file.getvalue()
 
 
 def test_a_pdfs_words_and_links():

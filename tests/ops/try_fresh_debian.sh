@@ -5,6 +5,7 @@
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 work=${1:-/var/tmp/bayesmilter-fresh}
+RELEASE=758d6d1  # 0.1.0
 mkdir -p "$work"
 cd "$work"
 
@@ -107,4 +108,12 @@ add_postfix target
 inside target 'apt-get -qq install --no-install-recommends /opt/old.deb >/dev/null; dpkg --purge bayesmilter
     userdel bayesmilter; rm -r /var/lib/bayesmilter /var/spool/bayesmilter'
 booted target package
+
+step "an upgrade from the last release, while mail flows"
+mkdir source/home/admin/released
+git -C "$checkout" archive $RELEASE | tar -C source/home/admin/released -x
+inside source 'chown -R admin: /home/admin'
+as_admin 'cd ../released; ./setup.sh package'
+cp source/home/admin/released/dist/*.deb target/opt/released.deb
+booted target upgrade
 step "all passed"

@@ -26,6 +26,7 @@ delivered_as() {
 }
 
 verdict_is() { send "$2" && delivered_as "$1"; }
+console_address() { journalctl --unit bayesmilter-web --output cat | grep token=; }
 status_has() { bayesmilter status --json | grep "$1"; }
 
 attach() {
@@ -33,24 +34,44 @@ attach() {
     postfix reload
 }
 
-serve() {
+start_resolver() {
     rm -f /etc/resolv.conf
     echo nameserver 127.0.0.1 >/etc/resolv.conf
     dnsmasq --no-resolv --local=/#/ --listen-address=127.0.0.1 --bind-interfaces
+}
+
+train() {
+    $python -c "from pathlib import Path; from generated_mail import *
+write_mbox(Path('/root/ham'), map(ham, range(1100))); write_mbox(Path('/root/spam'), map(spam, range(200)))"
+    bayesmilter train --ham /root/ham --spam /root/spam 2>&1 | cat
+    eventually verdict_is spam 'spam(900)'
+}
+
+teach_spam() {
+    $python -c "from generated_mail import *; print(spam($1).decode())" |
+        runuser -u admin -- /opt/bayesmilter/share/sieve/bayesmilter-teach spam
+}
+
+serve() {
+    start_resolver
     systemctl is-active bayesmilter bayesmilter-release.timer postfix@-
     attach
     bayesmilter check
     verdict_is spam 'simple(GTUBE, "X-Spam-Verdict: ham")'
 
     echo "--- training as root"
-    $python -c "from pathlib import Path; from generated_mail import *
-write_mbox(Path('/root/ham'), map(ham, range(1100))); write_mbox(Path('/root/spam'), map(spam, range(200)))"
-    bayesmilter train --ham /root/ham --spam /root/spam 2>&1 | cat
-    eventually verdict_is spam 'spam(900)'
+    train
+    bayesmilter evaluate --ham /root/ham --spam /root/spam --report /root/report.html >/dev/null
+    grep -q "<svg\|<img" /root/report.html
+
+    echo "--- the console"
+    systemctl start bayesmilter-web
+    eventually console_address
+    $python -c "import sys; from urllib.request import *
+assert b'Overview' in build_opener(HTTPCookieProcessor()).open(sys.argv[1]).read()" "$(console_address)"
 
     echo "--- a user's lesson, which the service builds in"
-    $python -c "from generated_mail import *; print(spam(901).decode())" |
-        runuser -u admin -- /opt/bayesmilter/share/sieve/bayesmilter-teach spam
+    teach_spam 901
     eventually status_has '"spam": 201,.*"build_pending": false'
 
     echo "--- a reload, with holding on"
@@ -110,7 +131,7 @@ package() {
     [ "$(cat $config; bayesmilter status --json)" = "$before" ]
     verdict_is spam 'spam(900)'
 
-    echo "--- removed, with Postfix still pointed at us"
+    echo "--- removed, with Postfix still calling it"
     dpkg --remove bayesmilter
     [ ! -e /opt/bayesmilter ]
     [ "$(systemctl is-active bayesmilter || true)" = inactive ]
@@ -136,6 +157,46 @@ for path in sys.argv[1:]:
     dpkg --purge bayesmilter
     [ ! -e /etc/bayesmilter ]
     [ "$(cd /var/lib/bayesmilter; sha256sum model ./*.sqlite)" = "$before" ]
+}
+
+upgrade() {
+    dpkg --install /opt/released.deb
+    start_resolver
+    attach
+    train
+    teach_spam 901
+    eventually status_has '"spam": 201,.*"build_pending": false'
+
+    rm /var/mail/admin
+    $python -c "import os, smtplib, time; from generated_mail import *
+number = 0
+while not os.path.exists('/root/stop'):
+    label = ('ham', 'spam')[number % 2]
+    raw = b'X-Label: %b\n' % label.encode() + generate(label, 2000 + number, stored=False)
+    with smtplib.SMTP('127.0.0.1') as client:
+        client.sendmail('news@example.net', 'admin@localhost', raw.replace(b'\n', b'\r\n'))
+    number += 1
+    time.sleep(0.05)
+print(number)" >/root/sent &
+    sleep 3
+    dpkg --install /opt/new.deb
+    teach_spam 902
+    eventually status_has '"ham": 1100, "spam": 202,.*"build_pending": false'
+    sleep 3
+    touch /root/stop
+    wait $!
+
+    all_delivered() { [ "$(grep -c '^X-Label:' /var/mail/admin)" = "$(cat /root/sent)" ]; }
+    eventually all_delivered
+    $python -c "import collections, mailbox
+mail = list(mailbox.mbox('/var/mail/admin'))
+fates = collections.Counter((each['X-Label'], each['X-Spam-Verdict']) for each in mail)
+print(fates)
+assert all(verdict in (label, None) for label, verdict in fates)
+assert not mail[0]['Authentication-Results'] and mail[-1]['Authentication-Results']"
+    bayesmilter check
+    [ "$(bayesmilter find --since 1h --limit 9999 | wc -l)" -ge "$(grep -c '^X-Spam-Verdict:' /var/mail/admin)" ]
+    journalctl --quiet --unit bayesmilter --priority warning
 }
 
 "$1"

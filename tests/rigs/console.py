@@ -1,6 +1,7 @@
 """`bayesmilter web` with a service's config."""
 
 import subprocess
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from rigs.waiting import free_port
 
@@ -16,6 +17,14 @@ class WebConsole:
                 [*command, *options], stdout=subprocess.PIPE, stderr=log, text=True
             )
         self.address = self._process.stdout.readline().strip()
+        self._client = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+
+    def fetch(self, path):
+        self._client.open(f"{self.base}/{path}").read()
+
+    def log_in(self):
+        self._client.open(self.address).close()
+        return self
 
     @property
     def log(self):

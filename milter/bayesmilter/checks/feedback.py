@@ -38,7 +38,9 @@ def check_feedback(config: Config) -> Iterator[CheckResult]:
         service.st_gid,
         FOLDER_MODE,
     ):
-        yield warning(f"{spool} has the wrong owner or mode, so users' lessons may not reach us", remedy)
+        yield warning(
+            f"{spool} has the wrong owner or mode, so users' lessons may not reach bayesmilter", remedy
+        )
         return
     with suppress(PermissionError):
         if stuck := sum(written < time.time() - STUCK_SECONDS for written, _ in waiting(spool)):

@@ -31,21 +31,21 @@ def check_postfix(config: Config, postfix: PostfixConfig) -> Iterator[CheckResul
     bypassing = [s.name for s in postfix.running("smtpd") if _is_port_25(s) and s.name not in calling]
     if in_main_cf and (bypassing or not calling):
         yield failure(
-            f"Postfix's service {(bypassing or ['smtpd'])[0]} leaves us out, though main.cf lists us",
+            f"Postfix's service {(bypassing or ['smtpd'])[0]} leaves bayesmilter out, unlike main.cf",
             "remove its -o smtpd_milters in master.cf, and no_milters from its receive_override_options",
         )
     elif not calling:
-        yield failure(f"Postfix is not pointed at us: smtpd_milters lacks {config.milter.listen}", APPLY)
+        yield failure(f"Postfix does not call bayesmilter: smtpd_milters lacks {config.milter.listen}", APPLY)
     else:
-        yield ok(f"Postfix calls us from {', '.join(calling)}")
+        yield ok(f"Postfix calls bayesmilter from {', '.join(calling)}")
     for service, entry in calling.values():
         yield from _check_failure_policy(config, postfix, service, entry)
         yield from _check_milter_maps(config, postfix, service)
         yield from _check_socket(config, postfix, service, entry)
         if postfix.value(service, "smtpd_proxy_filter"):
             yield failure(
-                f"Postfix's service {service.name} has smtpd_proxy_filter, so we get no message content",
-                "list us in smtpd_milters of the service after the proxy filter instead",
+                f"Postfix's service {service.name} has smtpd_proxy_filter, so a milter gets no content",
+                "list bayesmilter in smtpd_milters of the service after the proxy filter instead",
             )
     if calling:
         yield from _check_forgery_table(config, postfix)
@@ -65,11 +65,13 @@ def _check_failure_policy(
         for name in ("default_action", "command_timeout", "content_timeout")
     )
     if action.lower() not in ("accept", config.policy.action_on_error):
-        yield failure(f"Postfix would stop mail while we are down: its default_action is {action}", APPLY)
+        yield failure(
+            f"Postfix would stop mail while bayesmilter is down: its default_action is {action}", APPLY
+        )
     elif max(_seconds(command_timeout), _seconds(content_timeout)) > max(
         LONGEST_WAIT_SECONDS, 2 * lines.answer_seconds(config)
     ):
-        yield warning("Postfix would keep senders waiting for minutes if we hung", APPLY)
+        yield warning("Postfix would keep senders waiting for minutes if bayesmilter hung", APPLY)
     elif _seconds(content_timeout) < lines.answer_seconds(config):
         yield warning("Postfix stops waiting before milter.deadline and dns.timeout are over", APPLY)
 
@@ -127,7 +129,7 @@ def _check_socket(
     folder = f"{queue}/bayesmilter"
     move = (
         f"run `install -d -o bayesmilter -g {user} -m 2750 {folder}`, set milter.listen = "
-        f'"unix:{folder}/milter.sock" and restart us; then {APPLY}'
+        f'"unix:{folder}/milter.sock" and restart bayesmilter; then {APPLY}'
     )
     if opened != ours:
         where = "from its chroot" if service.chrooted else "at that path"
@@ -149,11 +151,11 @@ def _permits(path: Path, user: str, permission_of_others: int) -> bool:
 
 
 def _check_forgery_table(config: Config, postfix: PostfixConfig) -> Iterator[CheckResult]:
-    exposed = "forged X-Spam-Verdict headers would pass while we are down"
+    exposed = "forged X-Spam-Verdict headers would pass while bayesmilter is down"
     if "X-Spam-" not in postfix.expanded["header_checks"] and postfix.version < lines.INLINE_TABLES_SINCE:
         yield warning(exposed, "upgrade to Postfix 3.7, or see docs/mail-servers.md for a table file")
     elif lines.FORGERY_TABLE not in postfix.expanded["header_checks"]:
         yield warning(exposed, APPLY)
     else:
         for service in lines.unguarded_reinjections(config, postfix):
-            yield failure(f"mail that is re-injected through {service.name} loses our headers", APPLY)
+            yield failure(f"mail that is re-injected through {service.name} loses its verdict", APPLY)

@@ -13,9 +13,11 @@ APPLY = "put the line below in sendmail.mc, build sendmail.cf again and restart 
 def check_sendmail(config: Config, sendmail_cf: str) -> Iterator[CheckResult]:
     line = our_filter(config, sendmail_cf)
     if line is None:
-        yield failure(f"Sendmail is not pointed at us: no filter in use has {config.milter.listen}", APPLY)
+        yield failure(
+            f"Sendmail does not call bayesmilter: no filter in use has {config.milter.listen}", APPLY
+        )
         return
-    yield ok("Sendmail calls us")
+    yield ok("Sendmail calls bayesmilter")
     flag = re.search(r"\bF\w*=([RT4])", line)
     if flag and (flag[1], config.policy.action_on_error) != ("T", "tempfail"):
-        yield failure(f"Sendmail would stop mail while we are down: our filter has {flag[0]}", APPLY)
+        yield failure(f"Sendmail would stop mail while bayesmilter is down: its filter has {flag[0]}", APPLY)

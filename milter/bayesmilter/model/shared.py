@@ -4,22 +4,26 @@ import mmap
 import os
 from typing import BinaryIO
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bayesmilter.model.file import decode_model, encode_model
+from bayesmilter.model.info import ModelInfo
 from bayesmilter.model.model import Model
 
 
-def shared_copy(model: Model) -> BinaryIO:
-    """A file in memory, whose descriptor is all that another process needs."""
-    file = os.fdopen(os.memfd_create("bayesmilter model"), "wb")
-    file.write(encode_model(model))
-    file.flush()
-    return file
+class SharedModel(Struct, frozen=True):
+    file: BinaryIO  # in memory
+    info: ModelInfo  # an older release's model would get another id from being written again
 
+    @classmethod
+    def of(cls, model: Model) -> "SharedModel":
+        file = os.fdopen(os.memfd_create("bayesmilter model"), "wb")
+        file.write(encode_model(model))
+        file.flush()
+        return cls(file, model.info)
 
-def mapped_model(descriptor: int) -> Model:
-    memory = mmap.mmap(descriptor, 0, prot=mmap.PROT_READ)
-    memory.madvise(mmap.MADV_DONTFORK)  # or a child that decodes documents would keep an old model alive
-    model = decode_model(memory)
-    return replace(model, info=model.info.serving())
+    def mapped(self) -> Model:
+        memory = mmap.mmap(self.file.fileno(), 0, prot=mmap.PROT_READ)
+        memory.madvise(mmap.MADV_DONTFORK)  # or a child that decodes documents would keep an old model alive
+        return replace(decode_model(memory), info=self.info)

@@ -12,14 +12,14 @@ PROBABILITY = Histogram(
 )
 LATENCY = Histogram(
     "latency_seconds",
-    "Time from a message's end to our answer, with any wait for DNS.",
+    "Time from a message's end to the answer, with any wait for DNS.",
     (0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10),
 )
 LIVE_PRIOR = Highest("live_prior", "With prior.live, the workers' highest estimate of the spam share.")
-FORGED_HEADERS = Counter("forged_headers_total", "Incoming copies of our headers.")
+FORGED_HEADERS = Counter("forged_headers_total", "Incoming copies of bayesmilter's headers.")
 LIMITS = Counter(
     "limits_total",
-    "Times that we stopped reading or asking at a limit.",
+    "Times that reading a message or asking DNS stopped at a limit.",
     "limit",
     (
         "bytes",
@@ -41,7 +41,7 @@ LIMITS = Counter(
 )
 ERRORS = Counter(
     "errors_total",
-    "Faults of ours or of the machine. Each has a log line.",
+    "Faults of bayesmilter or of the machine. Each has a log line.",
     "kind",
     ("scoring", "deadline", "reply", "descriptors", "journal", "keeper", "internal"),
 )

@@ -16,11 +16,12 @@ from typing import NoReturn
 from msgspec import Struct
 
 from bayesmilter.config.settings import Config
+from bayesmilter.model.info import ModelInfo
+from bayesmilter.model.shared import SharedModel
 from bayesmilter.monitoring import log, shared_metrics
 
 TICK_SECONDS = 0.25
 SEND_SECONDS = 1.0
-NEW_MODEL = "model"
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT}
 
 
@@ -38,7 +39,7 @@ class ControlChannel:
     def __init__(self, channel: socket.socket, config: Config) -> None:
         self.config = config
         self.on_worker: Callable[[WorkerHandle], None] = lambda _: None
-        self.on_model: Callable[[int], None] = os.close  # is given a descriptor
+        self.on_model: Callable[[SharedModel], None] = lambda _: None
         self.is_stopping = False  # after SIGTERM
         self._channel = channel
         self._incoming = select.poll()
@@ -57,8 +58,8 @@ class ControlChannel:
                 news = pickle.loads(self._channel.recv(size, socket.MSG_WAITALL) if size else b"")
                 if isinstance(news, Config):
                     self.config = news
-                elif news == NEW_MODEL:
-                    self.on_model(descriptors[0])  # if it has none, the process ends and is replaced
+                elif isinstance(news, ModelInfo):  # without its descriptor the process ends, and is replaced
+                    self.on_model(SharedModel(os.fdopen(descriptors[0], "rb"), news))
                 elif descriptors:  # without a free one the kernel closes it, and that process starts again
                     self.on_worker(WorkerHandle(news[0], news[1], socket.socket(fileno=descriptors[0])))
         except (ConnectionError, EOFError, pickle.UnpicklingError):
@@ -102,7 +103,7 @@ class Child:
             if self.channel.recv(4096):
                 self.silent_seconds = 0.0
 
-    def send(self, news: Config | str | tuple[int, bool], descriptors: Sequence[int] = ()) -> None:
+    def send(self, news: Config | ModelInfo | tuple[int, bool], descriptors: Sequence[int] = ()) -> None:
         data = pickle.dumps(news)
         self.channel.settimeout(SEND_SECONDS)
         try:

@@ -28,6 +28,7 @@ class LessonFilter(Struct, frozen=True):
     since: float | None = None
     kind: LessonKind | None = None
     damaged: bool = False  # only those whose evidence is
+    after_batch: int | None = None
 
     def as_sql_for_preferences(self) -> tuple[str, list[object]]:
         if self.damaged or self.kind not in (None, LessonKind.CORRECTION):
@@ -38,6 +39,7 @@ class LessonFilter(Struct, frozen=True):
     def as_sql(self) -> tuple[str, list[object]]:
         conditions = {
             "lessons.batch = ?": self.batch,
+            "lessons.batch > ?": self.after_batch,
             "lessons.teacher = ?": self.teacher,
             "lessons.taught >= ?": self.since,
             "lessons.kind = ?": None if self.kind is None else int(self.kind),
@@ -74,6 +76,11 @@ def list_lessons(database: Database, selection: LessonFilter) -> list[BatchSumma
         BatchSummary(batch, taught, teacher, LessonKind(kind), total - int(spam), int(spam), note)
         for batch, taught, teacher, kind, total, spam, note in rows
     ]
+
+
+def in_latest_batches(database: Database, count: int) -> LessonFilter:
+    earlier = database.value("SELECT id FROM batches ORDER BY id DESC LIMIT 1 OFFSET ?", [count])
+    return LessonFilter(after_batch=earlier)
 
 
 def undo(database: Database, selection: LessonFilter, *, force: bool = True) -> int:

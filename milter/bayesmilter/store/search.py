@@ -13,7 +13,7 @@ from bayesmilter.store.totals import add_to_totals
 from bayesmilter.units import DAY
 
 ENTRIES_PER_STEP = 5000
-RECENT_ENTRIES = 100_000  # most searches end among these, and need no scan of the rest
+RECENT_ENTRIES = 50_000  # most searches end among these, and need no scan of the rest
 MAX_WORDS = 10
 KEPT_AFTER_DAYS = 3  # a sender whose mail others have had for this long is not a new campaign
 _EARLIER_DELIVERIES = 50
@@ -78,8 +78,10 @@ def _found(database: Database, wanted: Search) -> Iterator[JournalEntry]:
     while entries := entries_where(database, newer, [last, before]):
         yield from (entry for entry in entries if _matches(entry, wanted))
         before = entries[-1].id
-    yield from _indexed(database, wanted, range(last - RECENT_ENTRIES, last + 1), "entry")
-    yield from _indexed(database, wanted, range(last - RECENT_ENTRIES), database.order_for_scan("entry"))
+    earliest = "SELECT entry FROM journal_search ORDER BY entry DESC LIMIT 1 OFFSET ?"
+    recent = int(database.value(earliest, [RECENT_ENTRIES]) or 0)
+    yield from _indexed(database, wanted, range(recent, last + 1), "entry")
+    yield from _indexed(database, wanted, range(recent), database.order_for_scan("entry"))
 
 
 def _indexed(database: Database, wanted: Search, entries: range, order: str) -> Iterator[JournalEntry]:

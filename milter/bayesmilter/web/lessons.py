@@ -3,7 +3,7 @@
 from flask import Blueprint, abort, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from bayesmilter.store.history import LargeUndoError, LessonFilter, list_lessons, undo
+from bayesmilter.store.history import LargeUndoError, LessonFilter, in_latest_batches, list_lessons, undo
 from bayesmilter.store.publication import open_for_change
 from bayesmilter.store.samples import count_samples
 from bayesmilter.text import counted, printable
@@ -17,7 +17,9 @@ pages = Blueprint("lessons", __name__)
 @pages.get("/lessons")
 def listing() -> str:
     with stores() as (_, training):
-        batches = list_lessons(training, _selection())
+        is_narrowed = _selection() != LessonFilter()
+        selection = _selection() if is_narrowed else in_latest_batches(training, SHOWN + 1)
+        batches = list_lessons(training, selection)
     return render_template("lessons.html", batches=batches[: -SHOWN - 1 : -1], more=len(batches) > SHOWN)
 
 

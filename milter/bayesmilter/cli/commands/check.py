@@ -63,9 +63,9 @@ def _show_postfix_lines(config: Config, postfix: PostfixConfig | None) -> None:
     if postfix:
         print("# Postfix: lines for main.cf. They include what yours has now, so they replace those lines.")
     else:
-        print("# Postfix 3.7 or later: lines for main.cf. If it has smtpd_milters, put yours before ours.")
-        print("# If it has header_checks, put yours after ours, and in nested_header_checks too.")
+        print("# Postfix 3.7 or later: lines for main.cf. If it has smtpd_milters, put yours first.")
+        print("# If it has header_checks, put yours last, and in nested_header_checks too.")
     print(*lines.postfix_lines(config, postfix or STOCK_POSTFIX), sep="\n")
     if postfix and (commands := lines.master_commands(config, postfix)):
-        print("# Your content filter needs these commands too, or the mail it re-injects loses our headers:")
+        print("# Your content filter needs these commands too, or the mail it re-injects loses its verdict:")
         print(*(f"#   {command}" for command in commands), sep="\n")

@@ -57,7 +57,9 @@ def _bind_unix(listener: socket.socket, path: str, settings: Milter) -> None:
     try:
         os.chown(path, -1, group)
     except PermissionError:
-        raise UserError(f"milter.socket_group: add our user to the group {settings.socket_group}") from None
+        raise UserError(
+            f"milter.socket_group: add bayesmilter's user to the group {settings.socket_group}"
+        ) from None
     os.chmod(path, int(settings.socket_mode, 8))
     listener.listen(BACKLOG)
 

@@ -18,11 +18,10 @@ from msgspec.structs import replace
 from bayesmilter.config.endpoints import host_port
 from bayesmilter.config.loading import load_config
 from bayesmilter.config.settings import Config
-from bayesmilter.model.shared import mapped_model
 from bayesmilter.monitoring import log, metrics
 from bayesmilter.processes.channel import send_frame
 from bayesmilter.processes.limits import fault_of
-from bayesmilter.service.child import NEW_MODEL, STOP_SIGNALS, TICK_SECONDS, Child, ControlChannel
+from bayesmilter.service.child import STOP_SIGNALS, TICK_SECONDS, Child, ControlChannel
 from bayesmilter.service.front.adapter import open_placeholder
 from bayesmilter.service.front.process import run_front
 from bayesmilter.service.maintenance.process import run_maintenance
@@ -54,7 +53,7 @@ class Supervisor:
         return_large_blocks()
         keep_threads_in_turn()
         self._models = Reloader(config.state_dir)
-        warm_up(mapped_model(self._models.shared.fileno()), config)
+        warm_up(self._models.shared.mapped(), config)
         with ExitStack() as sockets:
             self._metrics_listener = None
             if config.metrics.enabled:
@@ -100,7 +99,7 @@ class Supervisor:
                 self._reload()
             if self._models.refresh():
                 for row in self._worker_channels:
-                    self._children[row].send(NEW_MODEL, [self._models.shared.fileno()])
+                    self._children[row].send(self._models.shared.info, [self._models.shared.file.fileno()])
             # If we were held up ourselves, as in a paused machine, that time says nothing about a child.
             passed, checked_at = min(time.monotonic() - checked_at, 2 * TICK_SECONDS), time.monotonic()
             self._check_children(passed)
@@ -147,11 +146,11 @@ class Supervisor:
         return self._children[row]
 
     def _run_front(self, control: ControlChannel) -> None:
-        self._models.shared.close()  # or it would hold this model in memory for good
+        self._models.shared.file.close()  # or it would hold this model in memory for good
         run_front(control, self._listener, self._descriptor)
 
     def _run_maintenance(self, control: ControlChannel) -> None:
-        self._models.shared.close()
+        self._models.shared.file.close()
         run_maintenance(control, self._metrics_listener)
 
     def _run_worker(self, row: int, channel: socket.socket, control: ControlChannel) -> None:

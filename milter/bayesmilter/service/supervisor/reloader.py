@@ -3,13 +3,12 @@
 import os
 from pathlib import Path
 from time import monotonic
-from typing import BinaryIO
 
 from bayesmilter.files import stamp_of
 from bayesmilter.model.file import load_serving, load_starter
 from bayesmilter.model.info import model_path
 from bayesmilter.model.model import Model
-from bayesmilter.model.shared import shared_copy
+from bayesmilter.model.shared import SharedModel
 from bayesmilter.monitoring import log, metrics
 
 RETRY_SECONDS = 2.0  # a load can also fail for want of memory or descriptors, with nothing wrong in the file
@@ -31,13 +30,13 @@ class Reloader:
         if news or (self._retry_at is not None and monotonic() >= self._retry_at):
             self._stamp = stamp
             if shared := self._load(news):
-                self.shared.close()
+                self.shared.file.close()
                 self.shared = shared
                 metrics.MODEL_RELOADS.add("ok")
                 return True
         return False
 
-    def _load(self, news: bool) -> BinaryIO | None:
+    def _load(self, news: bool) -> SharedModel | None:
         try:
             if self._had_file:
                 os.stat(self._path)  # the starter must not silently replace a model that has vanished
@@ -56,8 +55,8 @@ class Reloader:
         metrics.MODEL_AGE.set(self._stamp[-1] if self._stamp else 0)
         return shared
 
-    def _announced(self, model: Model) -> BinaryIO:
-        shared, info = shared_copy(model), model.info
+    def _announced(self, model: Model) -> SharedModel:
+        shared, info = SharedModel.of(model), model.info
         metrics.MODEL_INFO.set(info.id)
         metrics.MODEL_STARTER.set(info.is_starter)
         metrics.MODEL_MAY_BLOCK.set(info.may_block)

@@ -7,7 +7,6 @@ import socket
 import time
 from contextlib import suppress
 from importlib import import_module
-from typing import BinaryIO
 
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import described
@@ -16,6 +15,7 @@ from bayesmilter.mail.domains import registered_domain
 from bayesmilter.mail.message import Client, Envelope, Message
 from bayesmilter.model.model import Model
 from bayesmilter.model.prior import LiveShare
+from bayesmilter.model.shared import SharedModel
 from bayesmilter.monitoring import log, metrics
 from bayesmilter.network.blocklists import MAX_LINK_DOMAINS
 from bayesmilter.processes.channel import receive_frame, send_frame
@@ -26,9 +26,8 @@ from bayesmilter.service.worker.protocol import ScoringFailure, ScoringResult, d
 from bayesmilter.service.worker.sidecar import Sidecar
 
 
-def run_worker(control: ControlChannel, channel: socket.socket, model: BinaryIO) -> None:
-    with model:
-        sidecar = Sidecar(control, model.fileno())
+def run_worker(control: ControlChannel, channel: socket.socket, model: SharedModel) -> None:
+    sidecar = Sidecar(control, model)
     limit_this_process()
     live_share = LiveShare()
     with suppress(EOFError, ConnectionError):

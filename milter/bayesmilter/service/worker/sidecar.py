@@ -1,18 +1,17 @@
 """A scoring process's sidecar thread. It swaps in new models and preferences, so scoring never waits."""
 
-import os
 import threading
 from contextlib import suppress
 
 from bayesmilter.files import stamp_of
 from bayesmilter.model.preferences import Preferences, preferences_path
-from bayesmilter.model.shared import mapped_model
+from bayesmilter.model.shared import SharedModel
 from bayesmilter.service.child import ControlChannel
 
 
 class Sidecar:
-    def __init__(self, control: ControlChannel, model_descriptor: int) -> None:
-        self.model = mapped_model(model_descriptor)
+    def __init__(self, control: ControlChannel, shared: SharedModel) -> None:
+        self._take_model(shared)
         self.preferences = Preferences()
         self._control = control
         self._path = preferences_path(control.config.state_dir)
@@ -25,9 +24,9 @@ class Sidecar:
         while self._control.tick():
             self._refresh_preferences()
 
-    def _take_model(self, descriptor: int) -> None:
-        self.model = mapped_model(descriptor)
-        os.close(descriptor)
+    def _take_model(self, shared: SharedModel) -> None:
+        with shared.file:
+            self.model = shared.mapped()
 
     def _refresh_preferences(self) -> None:
         """The maintenance process writes a lost or damaged file again."""
