@@ -103,7 +103,8 @@ def documents(arena):
     }
     with arena.ours() as (service, us):
         for what, data in files.items():
-            part = f"Content-Type: application/x\nContent-Transfer-Encoding: base64\n\n{encodebytes(data).decode()}"
+            part = "Content-Type: application/x\nContent-Transfer-Encoding: base64\n\n"
+            part += encodebytes(data).decode()
             delivery = Delivery.of(
                 b"From: a@example.net\n" + multipart("\nPlease see the file.", part).encode()
             )

@@ -79,29 +79,20 @@ class Explanation(Struct, frozen=True):
 
 def explain(message: Message, site: Site, model: Model, judgement: Judgement) -> Explanation:
     score = judgement.score
-    reading = read_nodes(message, site)
-    labels = feature_labels(reading)
-    features = reading.features()
+    nodes, findings = dict(zip(NODES, score.nodes, strict=True)), shown_results(judgement.results)
+    collector = read_nodes(message, site)
+    labels = feature_labels(collector)
+    features = collector.features()
     weights = (model.weights.take(features >> SLOT_SHIFT) * WEIGHT_UNIT).tolist()
     ranked = sorted(zip(weights, features.tolist(), strict=True), reverse=True)
     strongest = [pair for pair in ranked[:SHOWN_FEATURES] if pair[0] > 0]
     strongest += [pair for pair in ranked[-SHOWN_FEATURES:] if pair[0] < 0]
     return Explanation(
         score.prior_log_odds,
-        dict(zip(NODES, score.nodes, strict=True)),
-        score.adjustment,
-        [Feature(labels[f][0], printable(labels[f][1], MAX_TEXT_LENGTH), weight) for weight, f in strongest],
-        _read(message),
-        {
-            name: shown
-            for name, shown in shown_results(judgement.results).items()
-            if name in judgement.results
-        },
-        in_words(
-            judgement.decision.reason,
-            shown_results(judgement.results),
-            dict(zip(NODES, score.nodes, strict=True)),
-        ),
+        nodes,
+        score.adjustment\1_read(message),
+        {name: shown for name, shown in findings.items() if name in judgement.results},
+        in_words(judgement.decision.reason, findings, nodes),
     )
 
 

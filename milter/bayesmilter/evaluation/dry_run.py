@@ -29,9 +29,7 @@ class Report(Struct):
     messages: int = 0
     first: float | None = None
     last: float | None = None
-    by_starter: int = (
-        0  # not counted under the thresholds, since the starter model junks nothing for its words
-    )
+    by_starter: int = 0  # not counted under the thresholds, as that model junks nothing for its words
     verdicts: dict[str, Count] = {}
     actions: dict[str, Count] = {}
     thresholds: dict[float, Count] = {}  # the mail at or above each

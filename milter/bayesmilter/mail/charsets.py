@@ -87,7 +87,7 @@ def encoded_words(value: bytes) -> list[tuple[bytes, str]]:
 
 def as_written(text: str) -> str:
     """Undo what transport and mailboxes do to a body: line ends, mbox quoting and final blank lines."""
-    if ">" in text:
+    if ">From " in text:
         text = _QUOTED_FROM.sub("\nFrom ", f"\n{text}")[1:]
     return text.replace("\r", "").rstrip(" \t\n")
 

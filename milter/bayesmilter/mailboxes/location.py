@@ -1,4 +1,4 @@
-"""An `MessageLocation` says where one stored message is, so that any process can read it."""
+"""A `MessageLocation` says where one stored message is, so that any process can read it."""
 
 import os
 

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from bayesmilter.monitoring import log, metrics
 
+MAINTENANCE = "keeper"  # the documented label of that process's errors
+
 
 class FailureLog:
     """Each failure is counted, but only a change gets a log line."""

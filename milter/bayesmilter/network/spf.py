@@ -49,9 +49,8 @@ _MECHANISM = re.compile(
 )
 _NAME = re.compile(r"(?:[ -\-/-~]{1,63}\.)+[ -\-/-~]{1,63}")
 
-Mechanism = tuple[
-    str, str, str, str, str
-]  # qualifier, name, target, and the prefix lengths for IPv4 and IPv6
+# The qualifier, the name, the target, and the prefix lengths for IPv4 and IPv6.
+Mechanism = tuple[str, str, str, str, str]
 T = TypeVar("T")
 Steps = Generator[list[Question], list[Answer], T]
 

@@ -64,7 +64,8 @@ def view_of(
     findings = {}
     with suppress(ValueError, struct.error, UserError):  # damaged, or from a newer release
         findings = shown_results(Evidence.from_bytes(evidence or b"").results)
-    prior, *nodes, stage2 = msgpack.decode(entry.parts, type=list[float])
+    prior, *scores, stage2 = msgpack.decode(entry.parts, type=list[float])
+    nodes = dict(zip(NODES, scores, strict=True))
     return JournalView(
         reference=entry.reference,
         time=entry.judged,
@@ -82,13 +83,13 @@ def view_of(
         reason=entry.reason,
         model=entry.model,
         prior=prior,
-        nodes=dict(zip(NODES, nodes, strict=True)),
+        nodes=nodes,
         stage2=stage2,
         probability_now=queued.probability if queued else None,
         hold=queued.hold or None if queued else None,
         label=None if spam is None else "spam" if spam else "ham",
         findings=findings,
-        why=in_words(entry.reason, findings, dict(zip(NODES, nodes, strict=True))),
+        why=in_words(entry.reason, findings, nodes),
     )
 
 

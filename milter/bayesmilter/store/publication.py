@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec import Struct, json
 
 from bayesmilter.config.settings import Config
-from bayesmilter.files import as_owner
+from bayesmilter.files import as_owner, stamp_of
 from bayesmilter.model.info import (
     METHOD_VERSION,
     ModelError,
@@ -74,14 +74,13 @@ def local_model_id(state_dir: Path) -> str | None:
     """None if the file is missing or damaged. Raises NewerModelError: such a file must be left whole."""
     path = model_path(state_dir)
     try:
-        status = path.stat()
-        return _checked_id(path, (status.st_ino, status.st_size, status.st_ctime_ns))
+        return _checked_id(path, stamp_of(path))
     except FileNotFoundError:
         return None
 
 
 @lru_cache(maxsize=1)
-def _checked_id(path: Path, _version: object) -> str | None:
+def _checked_id(path: Path, _stamp: object) -> str | None:
     try:
         with as_owner(path.parent), path.open("rb") as file:
             return verify(file, path)[0].id

@@ -1,5 +1,6 @@
 """Keeps the training set within its limits of size and age. People's corrections always stay."""
 
+from bayesmilter.model.info import MIN_HAM_TO_BLOCK
 from bayesmilter.store.counters import expiry_time, set_counter
 from bayesmilter.store.database import Database
 from bayesmilter.store.history import remove
@@ -8,7 +9,7 @@ from bayesmilter.store.votes import LessonKind
 from bayesmilter.units import DAY
 
 # Age alone never takes a class below the size at which a model may hold or reject.
-KEPT_AT_ANY_AGE = 1000
+KEPT_AT_ANY_AGE = MIN_HAM_TO_BLOCK
 
 _REMOVABLE = f"FROM samples WHERE spam = ? AND kind < {LessonKind.CORRECTION:d}"
 

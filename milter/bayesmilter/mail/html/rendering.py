@@ -33,7 +33,7 @@ OFF_SCREEN = 500.0
 
 _BLACK: Colour = (0.0, 0.0, 0.0, 1.0)
 _CANVAS: Colour | None = (1.0, 1.0, 1.0, 1.0)
-INHERITING = frozenset((None, "inherit", "unset", "revert", "revert-layer"))
+INHERITING = KEYWORDS - {"initial"} | {None}
 _SIZES = ("height", "max-height", "width", "max-width")
 OFFSETS = ("left", "top", "right", "bottom", "margin-left", "margin-top", "text-indent")
 EFFECTS = ("clip", "clip-path", "transform", "scale", "filter", "opacity", "content-visibility")
@@ -178,18 +178,9 @@ class Rendering:
         if self._value(element, "overflow") in (None, "visible", *KEYWORDS) or self._is_inline(element):
             return False
         display = self._value(element, "display") or element.tag or ""
-        if display.startswith("table") or display in (
-            "td",
-            "th",
-            "tr",
-            "body",
-            "html",
-        ):  # these grow with their content
-            return False
-        padding = sum(
-            abs(float(number or 0))
-            for number in re.findall(r"\d+", self._value(element, "padding") or "")[:1]
-        )
+        if display.startswith("table") or display in ("td", "th", "tr", "body", "html"):
+            return False  # these grow with their content
+        padding = sum(map(float, re.findall(r"\d+", self._value(element, "padding") or "")[:1]))
         for name in _SIZES:
             size = self._length(element, name)
             least = self._length(element, f"min-{name.removeprefix('max-')}") or 0

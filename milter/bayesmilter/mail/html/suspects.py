@@ -14,9 +14,8 @@ from bayesmilter.mail.html.values import SCREEN, colour_of, legacy_colour, pixel
 MAX_COLOUR_PAIRS = 2000
 MAX_CHECKS_FOR_WORDS = 200
 
-Suspicion = tuple[
-    str, str
-]  # a property, or "box" for those that hide a whole element; and for a colour, that
+# A property, or "box" for those that hide a whole element; and its value, if that is a colour.
+Suspicion = tuple[str, str]
 
 _BOX = ("box", "")
 _SMALL_FONT = 8.0  # what a relative size is tried on

@@ -6,14 +6,9 @@ When in doubt, text is visible.
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from bayesmilter.mail.html.cascade import ELEMENT_WORK, Cascade
-from bayesmilter.mail.html.rendering import (
-    BLOCK_TAGS,
-    Rendering,
-)
+from bayesmilter.mail.html.rendering import BLOCK_TAGS, Rendering
 from bayesmilter.mail.html.suspects import Suspects
-from bayesmilter.mail.html.values import (
-    KEYWORDS,
-)
+from bayesmilter.mail.html.values import KEYWORDS
 
 BREAK = "\f"  # stands before each tag that ends a word. It is white space to the parser
 

@@ -26,10 +26,7 @@ from bayesmilter.scoring import Delivery
 from bayesmilter.service.front.outcome import Outcome
 from bayesmilter.service.front.record import record
 from bayesmilter.service.front.reply import Context, carry_out
-from bayesmilter.service.front.session import (
-    Session,
-    Transaction,
-)
+from bayesmilter.service.front.session import Session, Transaction
 from bayesmilter.service.front.workers import Workers
 from bayesmilter.service.worker.protocol import ScoringRequest, ScoringResult
 from bayesmilter.text import printable

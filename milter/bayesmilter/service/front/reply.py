@@ -39,9 +39,8 @@ def carry_out(
     if decision.action == "tempfail":
         context.setreply(*TEMPFAIL_REPLY)
         return int(milter.TEMPFAIL)
-    for name, index in reversed(
-        transaction.forged
-    ):  # from the last, as Postfix renumbers after each deletion
+    # From the last, as Postfix renumbers after each deletion.
+    for name, index in reversed(transaction.forged):
         if name != FLAG_HEADER or policy.spam_flag:  # otherwise that one is another filter's
             metrics.FORGED_HEADERS.add()
             context.chgheader(name, index, None)

@@ -14,7 +14,7 @@ from bayesmilter.feedback.delivery import Delivered, DeliveredCopy, JournalLooku
 from bayesmilter.feedback.self_training import MESSAGES_PER_BATCH, teach_confident
 from bayesmilter.model.file import load_serving
 from bayesmilter.monitoring import log, metrics
-from bayesmilter.monitoring.failures import FailureLog
+from bayesmilter.monitoring.failures import MAINTENANCE, FailureLog
 from bayesmilter.network import replies
 from bayesmilter.quarantine.review_queue import rescore
 from bayesmilter.service.maintenance.lessons import SpoolWatcher
@@ -32,7 +32,6 @@ from bayesmilter.text import counted
 TRIM_SECONDS = 10.0
 SENT_PER_ROUND = 20_000
 RESCORED_PER_ROUND = 500
-ERROR_KIND = "keeper"  # the documented label of this process's errors
 
 Job = Callable[[Config], None]
 
@@ -46,17 +45,17 @@ class Jobs:
         self._last_sent = 0
         self._self_training_due = self._trim_due = 0.0
         self._trimmed_at = time.monotonic() - TRIM_SECONDS
-        self._reaching = FailureLog("use the database", ERROR_KIND)
+        self._reaching = FailureLog("use the database", MAINTENANCE)
         self._independent_jobs: dict[Job, FailureLog] = {
-            self._spool.look: FailureLog("list the spool", ERROR_KIND),
+            self._spool.look: FailureLog("list the spool", MAINTENANCE),
             self._keep_journal: FailureLog("keep the journal", "journal"),
         }
         self._training_jobs: dict[Job, FailureLog] = {
-            self._take_lessons: FailureLog("learn from the spool", ERROR_KIND),
-            self._copy_preferences: FailureLog("keep the preferences up to date", ERROR_KIND),
-            self._self_train: FailureLog("self-train", ERROR_KIND),
-            self._update_model: FailureLog("keep the model up to date", ERROR_KIND),
-            self._rescore_queue: FailureLog("judge the queued mail again", ERROR_KIND),
+            self._take_lessons: FailureLog("learn from the spool", MAINTENANCE),
+            self._copy_preferences: FailureLog("keep the preferences up to date", MAINTENANCE),
+            self._self_train: FailureLog("self-train", MAINTENANCE),
+            self._update_model: FailureLog("keep the model up to date", MAINTENANCE),
+            self._rescore_queue: FailureLog("judge the queued mail again", MAINTENANCE),
         }
 
     def do_round(self, config: Config) -> None:

@@ -6,7 +6,7 @@ from bayesmilter.config.settings import Config
 from bayesmilter.files import stamp_of
 from bayesmilter.model.info import model_path, serving_info
 from bayesmilter.monitoring import log, metrics
-from bayesmilter.monitoring.failures import FailureLog
+from bayesmilter.monitoring.failures import MAINTENANCE, FailureLog
 from bayesmilter.service.builder.process import Build
 from bayesmilter.store.corrections import last_correction
 from bayesmilter.store.counters import counter
@@ -36,7 +36,7 @@ class ModelUpdater:
         self._serving_id: str | None = None
         self._usable_at = self._rebuilt_at = self._started_at = self._rest_until = monotonic()
         self._build: Build | None = None
-        self._builds = FailureLog("build the model", "keeper")
+        self._builds = FailureLog("build the model", MAINTENANCE)
 
     def local_id(self, config: Config) -> str | None:
         """The id of this host's model, or None if its file is damaged. Only a changed file is read."""

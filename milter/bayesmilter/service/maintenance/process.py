@@ -14,9 +14,8 @@ ROUND_SECONDS = 0.5
 def run_maintenance(control: ControlChannel, metrics_listener: socket.socket | None) -> None:
     """Work that may take long belongs on a thread, as a process that stops ticking is replaced."""
     if metrics_listener:
-        from bayesmilter.service.maintenance.exporter import (
-            serve_metrics,
-        )  # no other process needs its memory
+        # No other process needs its memory.
+        from bayesmilter.service.maintenance.exporter import serve_metrics
 
         serve_metrics(metrics_listener)
     threading.Thread(target=_run_jobs, args=(control,), name="jobs", daemon=True).start()
