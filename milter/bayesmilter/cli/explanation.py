@@ -90,7 +90,9 @@ def explain(message: Message, site: Site, model: Model, judgement: Judgement) ->
     return Explanation(
         score.prior_log_odds,
         nodes,
-        score.adjustment\1_read(message),
+        score.adjustment,
+        [Feature(labels[f][0], printable(labels[f][1], MAX_TEXT_LENGTH), weight) for weight, f in strongest],
+        _read(message),
         {name: shown for name, shown in findings.items() if name in judgement.results},
         in_words(judgement.decision.reason, findings, nodes),
     )
