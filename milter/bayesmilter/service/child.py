@@ -11,6 +11,7 @@ import signal
 import socket
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import count
 from typing import NoReturn
 
 from msgspec import Struct
@@ -19,8 +20,10 @@ from bayesmilter.config.settings import Config
 from bayesmilter.model.info import ModelInfo
 from bayesmilter.model.shared import SharedModel
 from bayesmilter.monitoring import log, shared_metrics
+from bayesmilter.service.resources import return_free_memory
 
 TICK_SECONDS = 0.25
+TICKS_PER_TRIM = 4
 SEND_SECONDS = 1.0
 STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT}
 
@@ -42,6 +45,7 @@ class ControlChannel:
         self.on_model: Callable[[SharedModel], None] = lambda _: None
         self.is_stopping = False  # after SIGTERM
         self._channel = channel
+        self._ticks = count(1)
         self._incoming = select.poll()
         self._incoming.register(channel, select.POLLIN)
         signal.signal(signal.SIGTERM, self._stop)
@@ -49,6 +53,8 @@ class ControlChannel:
 
     def tick(self) -> bool:
         """Send a heartbeat, and wait a moment for news. False once the supervisor has closed the channel."""
+        if next(self._ticks) % TICKS_PER_TRIM == 0:
+            return_free_memory()
         try:
             with suppress(BlockingIOError):
                 self._channel.send(b".", socket.MSG_DONTWAIT)

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 LARGE_BLOCK_BYTES = 2 << 20  # above nearly all messages, which would otherwise pay for fresh pages
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from <malloc.h>
+_LIBC = ctypes.CDLL(None)
 
 
 def allow_all_descriptors() -> None:
@@ -30,7 +31,13 @@ def stay_on_one_core() -> None:
 
 def return_large_blocks() -> None:
     """Left to itself, glibc keeps the memory of the largest message yet, once for each of many threads."""
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+    if mallopt := getattr(_LIBC, "mallopt", None):
         mallopt(_M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES)
         mallopt(_M_TRIM_THRESHOLD, 2 * LARGE_BLOCK_BYTES)
         mallopt(_M_ARENA_MAX, 2)
+
+
+def return_free_memory() -> None:
+    """Also that between blocks in use, which glibc never gives back unasked."""
+    if malloc_trim := getattr(_LIBC, "malloc_trim", None):
+        malloc_trim(0)
