@@ -46,7 +46,7 @@ def converse(service, wires, seed):
 def usage(service):
     """The PSS in MiB and the descriptors of the supervisor and its children."""
     supervisor = psutil.Process(service.process.pid)
-    family = [supervisor, *supervisor.children()]
+    family = [supervisor, *supervisor.children(recursive=True)]
     return sum(p.memory_full_info().pss for p in family) / 2**20, sum(p.num_fds() for p in family)
 
 
