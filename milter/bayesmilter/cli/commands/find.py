@@ -3,11 +3,9 @@
 import argparse
 import os
 
-from bayesmilter.cli.journal_views import as_json, full, line
 from bayesmilter.cli.output import typed_count, typed_time, warn
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
-from bayesmilter.quarantine.views import views_of
 from bayesmilter.store.journal import open_journal
 from bayesmilter.store.search import Search, search
 from bayesmilter.store.training_set import open_training_set
@@ -47,6 +45,9 @@ def run(arguments: argparse.Namespace, config: Config) -> int:
             raise UserError(
                 f'no message matches "{text}"; the journal {kept if config.journal.enabled else "is off"}'
             )
+        from bayesmilter.cli.journal_views import as_json, full, line  # numpy, so only with a match
+        from bayesmilter.quarantine.views import views_of
+
         for view in views_of(journal, training, entries[: arguments.limit]):
             if arguments.json:
                 print(as_json(view))
