@@ -69,12 +69,8 @@ def read_keywords(message: Message, collector: FeatureCollector) -> None:
 
 def _plain(text: str, budget: int) -> tuple[str, int]:
     """In lower case and without disguises, which are counted. A long text is sampled evenly."""
-    is_long = len(text) > budget
-    if is_long:  # pages are mostly indentation, which the rest need not look at
-        text = " ".join(text.split())
-    length = len(text)
     text, invisible = without_invisible(text)
-    if is_long and len(text) < length:
+    if len(text) > budget:
         text = " ".join(text.split())
     if len(text) > budget:
         width = budget // layout.TEXT_PARTS

@@ -17,7 +17,7 @@ from bayesmilter.model.coverage import Coverage
 
 FORMAT_VERSION = 1
 # Raise it when the same samples should give another model. The old one serves until that is built.
-METHOD_VERSION = 3
+METHOD_VERSION = 4
 TRUSTED_HAM = 50
 MIN_HAM_TO_BLOCK = 1000
 STARTER_ID = "starter"
