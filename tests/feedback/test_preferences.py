@@ -45,7 +45,9 @@ def becomes(expected, *arguments, **options):
     wait_until(lambda: verdict(*arguments, **options) == expected, f"the verdict {expected}", timeout=10)
 
 
-def test_one_move_is_enough_and_is_that_users_alone(make_trained_service, make_postfix, make_dovecot):
+def test_one_move_is_enough_and_is_that_users_alone(
+    make_trained_service, make_postfix, make_dovecot, settled
+):
     service = make_trained_service(feedback={"mail_accounts": ["nobody"]}, thresholds={"reject": 0.9}).start()
     dovecot = make_dovecot("2.3")
     aliases = f"inline:{{sales@example.org={ANN}}}"
@@ -83,6 +85,8 @@ def test_one_move_is_enough_and_is_that_users_alone(make_trained_service, make_p
         assert connection.send(issue(0, text=GTUBE), NEWS, [ANN]).header("X-Spam-Verdict") != "ham"
     move(dovecot, "Newsletters", "Junk", ANN)
     becomes("spam", service, issue(0), ANN)
+    assert settled(service, ham=before["ham"], spam=before["spam"])["model"] == before["model"]
+    becomes("ham", service, issue(0), BOB)
 
 
 def junk(postfix, spool, service, raw, sender, count, **client):

@@ -28,6 +28,7 @@ from bayesmilter.processes.reader import PATIENCE_SECONDS, ReaderProcess
 from bayesmilter.store.aliases import join_identities, originals
 from bayesmilter.store.corrections import count_corrections
 from bayesmilter.store.database import Database
+from bayesmilter.store.history import withdraw_corrections
 from bayesmilter.store.journal import JournalEntry
 from bayesmilter.store.samples import histories_of
 from bayesmilter.store.teaching import Lesson, teach
@@ -172,10 +173,13 @@ class _Intake:
         else:
             return "invalid"
         self._taught_today[teacher] += 1
-        is_lesson = earlier is not None or self.moves.is_lesson(teacher, copy, delivered, spam)
+        is_lesson = self.moves.is_lesson(teacher, copy, delivered, spam)
         self.moves.note(teacher, copy, delivered, spam, written, is_lesson)
         if is_lesson:
             self.lessons[teacher].append(replace(lesson, identity=identity, taught=written))
+        elif earlier is not None:  # their lesson goes, and its opposite is only their own taste
+            self.lessons[teacher] = [each for each in self.lessons[teacher] if each.identity != identity]
+            withdraw_corrections(self._training, teacher, identity)
         return "spam" if spam else "ham"
 
     def _attempt(self, reader: ReaderProcess[bytes, T], raw: bytes, path: Path) -> T | None:

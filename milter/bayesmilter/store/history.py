@@ -109,6 +109,13 @@ def undo(database: Database, selection: LessonFilter, *, force: bool = True) -> 
     return len(chosen) + personal
 
 
+def withdraw_corrections(database: Database, teacher: str, identity: bytes) -> None:
+    with database.writing():
+        history = histories_of(database, [identity])[identity]
+        own = {each.id for each in history if (each.teacher, each.kind) == (teacher, LessonKind.CORRECTION)}
+        remove(database, [identity], own)
+
+
 def forget(database: Database, identities: Iterable[bytes]) -> int:
     """Remove all that anyone taught about these messages, and return how many of them were known."""
     distinct = set(identities)
