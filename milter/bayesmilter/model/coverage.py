@@ -14,7 +14,8 @@ DOUBTED = 5.5  # as far as this, which wanted mail seldom passes
 HALFWAY_SPAM = 30  # of uncovered kinds, for half of that doubt
 FIRST_KNEE = 5.8  # a log ratio levels off at 1 above this, with no ham of the kind
 NARROW = 0.4
-HALFWAY_SAMPLES, LEAST_COUNTS_WEIGHT = 20, 0.5
+HALFWAY_SAMPLES, LEAST_COUNTS_WEIGHT = 20, 0.25
+MOST_ADDED_WEIGHT, HALFWAY_HAM = 2.5, 150
 _FORMS = {"plain": "plain text", "html": "HTML", "bulk": "HTML with many links"}
 
 
@@ -42,17 +43,25 @@ class Coverage(Struct, frozen=True, dict=True):
 
     @cached_property
     def counts_weight(self) -> float:
-        """For the background's counts, which must soon give way where the site's mail is unlike them."""
-        samples = sum(self.ham.values()) + sum(self.spam.values())
-        return self.background_weight * max(
-            HALFWAY_SAMPLES / (HALFWAY_SAMPLES + samples), LEAST_COUNTS_WEIGHT
-        )
+        """For the background's counts, which must soon give way where the site's mail is unlike them.
+
+        They weigh more again where much ham has left spam uncovered, since they alone stand against it.
+        """
+        ham = sum(self.ham.values())
+        fading = HALFWAY_SAMPLES / (HALFWAY_SAMPLES + ham + sum(self.spam.values()))
+        added = MOST_ADDED_WEIGHT * self._imbalance * ham**2 / (ham**2 + HALFWAY_HAM**2)
+        return self.background_weight * (max(fading, LEAST_COUNTS_WEIGHT) + added)
 
     @cached_property
     def doubt(self) -> float:
         """It is one number for the site, so it leaves the order of messages as it is."""
+        return MAX_DOUBT * self._imbalance
+
+    @property
+    def _imbalance(self) -> float:
+        """From 0 towards 1, as the uncovered spam grows."""
         uncovered = sum(self.uncovered.values())
-        return MAX_DOUBT * uncovered / (uncovered + HALFWAY_SPAM)
+        return uncovered / (uncovered + HALFWAY_SPAM)
 
     def levelled(self, log_ratio: float, kind: str) -> float:
         knee = FIRST_KNEE + self.ham.get(kind, 0) / ENOUGH_HAM

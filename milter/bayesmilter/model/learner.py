@@ -131,9 +131,9 @@ class Learner:
         return trust
 
 
-def surprise(columns: Floats, spam: Labels) -> Floats:
+def surprise(columns: Floats, spam: Labels, head_start: float = 0.0) -> Floats:
     """Near 0 for a sample that was judged right with ease, and near 1 for one that was misjudged."""
-    margins = np.where(spam, 1, -1) * columns.sum(axis=1)
+    margins = np.where(spam, 1, -1) * columns.sum(axis=1) + head_start
     return probabilities_of(-margins / SURPRISE_SCALE)
 
 

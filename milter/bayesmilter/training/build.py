@@ -1,5 +1,6 @@
 """Builds a model from samples. The model is a pure function of them."""
 
+import random
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 
@@ -34,6 +35,8 @@ NOTABLE_SURPRISE = 0.2  # a sample below this is not worth doubting
 CONTRARY_SURPRISE, FEWEST_CONTRARY, SAMPLES_PER_CONTRARY = 0.7, 4, 1000
 # While samples arrive one by one, stage 2 and the label noise are fitted again after this much growth.
 REFIT_GROWTH, REMEASURE_GROWTH = 1.1, 1.5
+# They are all learned again when the background's weight has changed by this factor, until it is negligible.
+RELEARN_FACTOR, NEGLIGIBLE_WEIGHT = 2.0, 0.01
 
 
 class Sample(Struct, frozen=True):
@@ -148,13 +151,7 @@ class Trainer:
 
 def build_model(samples: Callable[[], Iterable[Sample]], background: Background | None) -> Model:
     """Each call of `samples` streams the same samples in the order of their identities, a fixed shuffle."""
-    trainer = Trainer(background)
-    for group in groups_of(samples()):
-        trainer.count(group)
-    trainer.measure_label_noise()
-    trainer.weigh_background()
-    for group in groups_of(samples()):
-        trainer.learn(group)
+    trainer = _trained(samples, background)
     return Model.of(
         trainer.counts[False],
         trainer.counts[True],
@@ -164,6 +161,17 @@ def build_model(samples: Callable[[], Iterable[Sample]], background: Background 
     )
 
 
+def _trained(samples: Callable[[], Iterable[Sample]], background: Background | None) -> Trainer:
+    trainer = Trainer(background)
+    for group in groups_of(samples()):
+        trainer.count(group)
+    trainer.measure_label_noise()
+    trainer.weigh_background()
+    for group in groups_of(samples()):
+        trainer.learn(group)
+    return trainer
+
+
 def online_scores(
     samples: Sequence[Sample], prior: Prior, background: Background | None, unlearned: Container[int] = ()
 ) -> list[Score]:
@@ -171,11 +179,21 @@ def online_scores(
     trainer = Trainer(background)
     parameters = trainer.parameters()
     scores = []
+    learned: list[Sample] = []
+    built_with = trainer.learner.background_weight
     next_fit = next_measurement = 1.0
     for position, sample in enumerate(samples):
-        seen = trainer.counts.total()
+        seen = len(learned)
         if seen >= next_fit:
             trainer.weigh_background()
+            weight = trainer.learner.background_weight
+            if (
+                built_with > NEGLIGIBLE_WEIGHT
+                and not 1 / RELEARN_FACTOR < weight / built_with < RELEARN_FACTOR
+            ):
+                # As a site's builds do. What the background knew was not learned, and would fade with it.
+                trainer = _trained(random.Random(0).sample(learned, seen).copy, background)
+                built_with = weight
             parameters, next_fit = trainer.parameters(), seen * REFIT_GROWTH
         if seen >= next_measurement:
             trainer.measure_label_noise()
@@ -184,6 +202,7 @@ def online_scores(
         if position in unlearned:
             columns = trainer.learner.scores(Batch([sample.evidence]))
         else:
+            learned.append(sample)
             trainer.count([sample])
             columns = trainer.learn([sample])
         scores.append(parameters.score(columns[0].tolist(), sample.evidence, share))
