@@ -1,4 +1,4 @@
-"""The exact build, at the lowest priority and in a process of its own, which alone loads scipy.
+"""The exact build, at a low priority and in a process of its own, which alone loads scipy.
 
 It reads its orders from standard input, and ends if that closes, so it never outlives its parent.
 """
@@ -15,7 +15,7 @@ from bayesmilter.processes.limits import be_killed_first
 from bayesmilter.store.training_set import open_training_set
 from bayesmilter.training.publishing import publish_model
 
-LOWEST_PRIORITY = 19
+NICENESS = 5  # a quarter of a busy core. With less, a busy host would hold up the builds of its whole fleet
 NOT_BUILT = 3  # an exit status: another process, perhaps on another host, is building
 
 
@@ -49,7 +49,7 @@ def _end_with_parent() -> None:
 
 
 def _main() -> int:
-    os.nice(LOWEST_PRIORITY)
+    os.nice(NICENESS)
     be_killed_first()
     config, rebuild = pickle.load(sys.stdin.buffer)
     threading.Thread(target=_end_with_parent, daemon=True).start()
