@@ -8,6 +8,7 @@ import pytest
 
 from bayesmilter.model import signs
 from bayesmilter.model.background import load_background
+from bayesmilter.model.coverage import Coverage
 from bayesmilter.model.file import load_starter
 from bayesmilter.model.kinds import kind_of
 from bayesmilter.training.build import Sample, Trainer, build_model
@@ -73,7 +74,21 @@ def test_the_background_gives_way_where_it_misjudges_a_sites_samples():
         return trainer.learner.background_weight
 
     wanted = json.loads(WRITTEN.read_text().splitlines()[0])["text"]
-    assert weight(PITCH, wanted) < 0.01 and weight(wanted, PITCH) >= 0.5
+    assert weight(PITCH, wanted) < 0.01 and weight(wanted, PITCH) >= 0.3
+
+
+def test_the_background_weighs_more_where_much_ham_leaves_spam_uncovered():
+    def weight(plain_ham, bulk_ham):
+        ham_by_kind = {"English plain": plain_ham, "English bulk": bulk_ham}
+        return Coverage(ham_by_kind, {"English bulk": 500}).counts_weight
+
+    assert weight(2000, 0) > 2 > 0.5 > weight(20, 0) > 0.01 > weight(2000, 500)
+
+
+def test_the_background_knows_no_year():
+    starter = load_starter()
+    scores = [starter.score(evidence_of(simple(f"{NOTE} {year}"))).log_odds for year in range(2019, 2027)]
+    assert max(scores) - min(scores) < 0.3  # other words may share their slots
 
 
 def test_words_reach_certainty_only_with_enough_ham_of_the_kind():

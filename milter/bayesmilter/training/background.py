@@ -20,12 +20,15 @@ FEWEST_SPAM = 5  # a feature of fewer spam is left out. Wanted mail is scarce, s
 LEAST_COUNT = 0.05
 STEP = 1 / 32  # counts are rounded to it, so that they pack well
 
-_YEAR = r"\b(?:19|20)\d\d\b"
+_YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
 
 
 def without_years(message: Message) -> Message:
     """A year tells only which corpus a message is from."""
-    message.content.text = re.sub(_YEAR, "", message.content.text)
+    content = message.content
+    content.text, content.hidden_text = (
+        re.sub(_YEAR, "", each) for each in (content.text, content.hidden_text)
+    )
     message.fields["subject"] = re.sub(_YEAR.encode(), b"", message.fields.get("subject", b""))
     return message
 
