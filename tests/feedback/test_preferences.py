@@ -1,5 +1,7 @@
 """One move is enough, and changes nobody else's mail. The allow and block lists."""
 
+import json
+
 import pytest
 
 from bayesmilter.model.file import load_serving
@@ -74,6 +76,9 @@ def test_one_move_is_enough_and_is_that_users_alone(
         "has moved this sender's mail to Junk"
         in service.command("find", "--details", "2@news.example").stdout
     )
+
+    assert json.loads(service.command("find", "--json", "1@news.example").stdout)["moved"] == "to Junk"
+    assert json.loads(service.command("report", "--json").stdout)["verdicts"]["ham"]["confirmed"] == 1
 
     assert ANN in service.command("lessons").stdout
     assert "1 lesson undone" in service.command("undo", "--user", ANN).stdout

@@ -47,6 +47,7 @@ def full(view: JournalView) -> list[str]:
         "now": view.probability_now is not None and f"{view.probability_now:.6f}",
         "hold": view.hold_in_words(),
         "taught as": view.label,
+        "user moved it": view.moved,
     }
     why = Explanation(view.prior, view.nodes, view.stage2, []).lines()
     return [f"{view.reference}  {shown_time(view.time)}", *_fields(fields), *why]

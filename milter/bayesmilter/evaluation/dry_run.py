@@ -14,7 +14,7 @@ from bayesmilter.store.journal import decisions_since
 
 class Count(Struct):
     messages: int = 0
-    rescued: int = 0  # people have taught these as ham
+    rescued: int = 0  # people have marked these as ham
     confirmed: int = 0  # and these as spam
 
     def add(self, spam: bool | None) -> None:

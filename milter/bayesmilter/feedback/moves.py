@@ -37,8 +37,11 @@ class Moves:
         is_lesson: bool,
     ) -> None:
         if copy.sender:
+            identity = delivered.entry.identity if delivered else copy.identity
             self._rows.setdefault(teacher, []).extend(
-                PreferenceRow(0, 0, teacher, taught, recipient, copy.sender, spam, 0, is_lesson or place > 0)
+                PreferenceRow(
+                    0, 0, teacher, taught, recipient, copy.sender, spam, 0, is_lesson or place > 0, identity
+                )
                 for place, recipient in enumerate(sorted(_recipients_of(teacher, copy, delivered)))
             )
 

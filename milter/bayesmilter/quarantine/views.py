@@ -14,6 +14,7 @@ from bayesmilter.network.checks import shown_results
 from bayesmilter.store.corrections import corrected_labels
 from bayesmilter.store.database import Database
 from bayesmilter.store.journal import JournalEntry, evidence_of
+from bayesmilter.store.preferences import personal_moves
 from bayesmilter.store.review_queue import QueuedMessage, queued_as
 from bayesmilter.text import printable
 
@@ -53,6 +54,7 @@ class JournalView(Struct, rename={"from_header": "from"}):
     label: str | None  # what people have taught
     findings: dict[str, str | bool] = {}
     why: str = ""
+    moved: str | None = None  # where a user has moved it, if that was their own taste and taught nothing
 
     def hold_in_words(self) -> str | None:
         return self.hold and _HOLDS[self.hold].format(printable(self.host))
@@ -94,6 +96,11 @@ def view_of(
 
 
 def views_of(journal: Database, training: Database, entries: list[JournalEntry]) -> list[JournalView]:
-    labels = corrected_labels(training, {entry.identity for entry in entries})
-    evidence = evidence_of(journal, entries)
-    return [view_of(e, queued_as(journal, e), labels.get(e.identity), evidence.get(e.id)) for e in entries]
+    identities = {entry.identity for entry in entries}
+    labels = corrected_labels(training, identities)
+    moves, evidence = personal_moves(training, identities), evidence_of(journal, entries)
+    views = [view_of(e, queued_as(journal, e), labels.get(e.identity), evidence.get(e.id)) for e in entries]
+    for entry, view in zip(entries, views, strict=True):
+        if entry.identity in moves:
+            view.moved = "to Junk" if moves[entry.identity] else "out of Junk"
+    return views

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 from msgspec.structs import astuple
@@ -26,6 +26,7 @@ class PreferenceRow(Struct, gc=False):
     spam: bool
     digest: int = 0
     has_lesson: bool = False  # the same move is counted among the lessons, or in another row
+    identity: bytes = b""  # of the message that was moved
 
 
 def add_preferences(database: Database, rows: Sequence[PreferenceRow]) -> None:
@@ -63,6 +64,16 @@ def latest_moves(database: Database, sender: str) -> dict[str, bool]:
         f"SELECT teacher, spam FROM preferences WHERE sender = ? AND batch != {LISTED} ORDER BY taught, id"
     )
     return {teacher: bool(spam) for teacher, spam in database.rows(query, [sender])}
+
+
+def personal_moves(database: Database, identities: Iterable[bytes] | None = None) -> dict[bytes, bool]:
+    """Whether it went to Junk, for each of these messages, or of all, that a user moved without teaching."""
+    query = f"SELECT identity, spam FROM preferences WHERE has_lesson = 0 AND batch + 0 != {LISTED}"
+    if identities is None:
+        rows = database.rows(f"{query} ORDER BY taught, id")
+    else:
+        rows = database.rows_for(f"{query} AND identity IN (?) ORDER BY taught, id", identities)
+    return {identity: bool(spam) for identity, spam in rows}
 
 
 def preferences_version(database: Database) -> tuple[int, int]:

@@ -47,7 +47,7 @@ _VERSION_3 = Migration(
         "preferences": """
             id INTEGER PRIMARY KEY, batch INTEGER NOT NULL, teacher TEXT NOT NULL, taught REAL NOT NULL,
             recipient TEXT NOT NULL, sender TEXT NOT NULL, spam INTEGER NOT NULL, digest INTEGER NOT NULL,
-            has_lesson INTEGER NOT NULL
+            has_lesson INTEGER NOT NULL, identity BLOB NOT NULL
         """,
         # What follows from them. Each host copies the rows that are newer than its file.
         "preference_states": "digest INTEGER PRIMARY KEY, state INTEGER NOT NULL, revision INTEGER NOT NULL",
@@ -56,6 +56,7 @@ _VERSION_3 = Migration(
         "preferences_by_digest": "preferences (digest)",
         "preferences_by_batch": "preferences (batch)",
         "preferences_by_teacher": "preferences (teacher, taught)",
+        "preferences_by_identity": "preferences (identity) WHERE has_lesson = 0",
         "preferences_by_sender": "preferences (sender)",
         "preference_states_by_revision": "preference_states (revision)",
     },

@@ -12,11 +12,12 @@ from bayesmilter.evaluation.dry_run import Count, Report, report_on
 from bayesmilter.policy import ACTIONS, VERDICTS
 from bayesmilter.store.corrections import corrected_labels
 from bayesmilter.store.journal import open_journal
+from bayesmilter.store.preferences import personal_moves
 from bayesmilter.store.training_set import open_training_set
 from bayesmilter.text import counted
 
 LEGEND = """\
-Rescued mail is what people have taught as ham, and confirmed mail what they have taught as spam. Few people
+Rescued mail is what people have marked as ham, and confirmed mail what they have marked as spam. Few people
 read all of their Junk, and none sees rejected mail, so the real number of mistakes is likely higher."""
 
 
@@ -28,7 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace, config: Config) -> int:
     with open_journal(config, create=False) as journal, open_training_set(config, create=False) as training:
-        report = report_on(journal, corrected_labels(training), config.thresholds, arguments.since)
+        labels = personal_moves(training) | corrected_labels(training)
+        report = report_on(journal, labels, config.thresholds, arguments.since)
     if not report.messages and not config.journal.enabled:
         raise UserError("there is nothing to report on, since journal.enabled is false")
     print(json.encode(report).decode() if arguments.json else "\n".join(_lines(report, config.thresholds)))
