@@ -2,7 +2,9 @@
 
 import random
 import re
+from base64 import b64encode
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 
@@ -20,16 +22,15 @@ FEWEST_SPAM = 5  # a feature of fewer spam is left out. Wanted mail is scarce, s
 LEAST_COUNT = 0.05
 STEP = 1 / 32  # counts are rounded to it, so that they pack well
 
-_YEAR = r"(?<!\d)(?:19|20)\d\d(?!\d)"
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
 def without_years(message: Message) -> Message:
     """A year tells only which corpus a message is from."""
     content = message.content
-    content.text, content.hidden_text = (
-        re.sub(_YEAR, "", each) for each in (content.text, content.hidden_text)
-    )
-    message.fields["subject"] = re.sub(_YEAR.encode(), b"", message.fields.get("subject", b""))
+    texts = content.text, content.hidden_text, message.header("subject")
+    content.text, content.hidden_text, subject = (_YEAR.sub("", normalize("NFKC", each)) for each in texts)
+    message.fields["subject"] = b"=?utf-8?b?%b?=" % b64encode(subject.encode(errors="replace"))
     return message
 
 
