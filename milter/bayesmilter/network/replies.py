@@ -11,6 +11,7 @@ from hashlib import blake2b
 from math import exp
 from time import time
 
+from bayesmilter.config.settings import Replies
 from bayesmilter.mail.message import Message
 from bayesmilter.network.query import Query
 from bayesmilter.units import DAY
@@ -27,6 +28,7 @@ _MESSAGE_ID = re.compile(rb"<([^<>\s]+)>")
 _HEADER_TAIL = 300  # References ends with the newest messages of a thread
 
 _cells = memoryview(mmap.mmap(-1, CELLS * 8)).cast("Q")
+_has_cells = mmap.mmap(-1, 1)  # until then none is read, since that alone would take up its page
 
 
 def digests_of(outgoing: Message) -> list[int]:
@@ -45,6 +47,7 @@ def digests_of(outgoing: Message) -> list[int]:
 
 def remember(digest: int, sent: float) -> None:
     """A full bucket loses its oldest."""
+    _has_cells[0] = 1
     cell = digest << DAY_BITS | int(sent // DAY)
     bucket = _cells[_bucket(digest)]
     if cell not in bucket:
@@ -53,12 +56,12 @@ def remember(digest: int, sent: float) -> None:
 
 def check(query: Query) -> bool:
     settings = query.config.replies
-    return settings.enabled and answers_our_mail(query.message, settings.days)
+    return _may_know(settings) and answers_our_mail(query.message, settings.days)
 
 
 def check_written_to(query: Query) -> bool:
     settings = query.config.replies
-    return settings.enabled and _was_sent(_digest(b"", query.message.author), settings.days)
+    return _may_know(settings) and _was_sent(_digest(b"", query.message.author), settings.days)
 
 
 def answers_our_mail(message: Message, days: int) -> bool:
@@ -67,6 +70,10 @@ def answers_our_mail(message: Message, days: int) -> bool:
         return False
     cited = fields.get("in-reply-to", b"")[:_HEADER_TAIL] + fields.get("references", b"")[-_HEADER_TAIL:]
     return any(_was_sent(_digest(each, message.author), days) for each in set(_MESSAGE_ID.findall(cited)))
+
+
+def _may_know(settings: Replies) -> bool:
+    return settings.enabled and bool(_has_cells[0])
 
 
 def _was_sent(digest: int, days: int) -> bool:

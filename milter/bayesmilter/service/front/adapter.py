@@ -21,13 +21,12 @@ from bayesmilter.monitoring import log, metrics
 from bayesmilter.network.checks import Inquiries, start_early
 from bayesmilter.network.lookups import LookupCache
 from bayesmilter.policy import Decision, failing, skipping
-from bayesmilter.processes.limits import Fault
 from bayesmilter.scoring import Delivery
 from bayesmilter.service.front.outcome import Outcome
 from bayesmilter.service.front.record import record
 from bayesmilter.service.front.reply import Context, carry_out
 from bayesmilter.service.front.session import Session, Transaction
-from bayesmilter.service.front.workers import Workers
+from bayesmilter.service.front.workers import Scored, Workers
 from bayesmilter.service.worker.protocol import ScoringRequest, ScoringResult
 from bayesmilter.text import printable
 
@@ -254,7 +253,7 @@ class Adapter:
         outcome.client = transaction.client
         inquiries = transaction.inquiries or Inquiries(message, config, self.lookups)
 
-        def score() -> ScoringResult | Fault:
+        def score() -> Scored:
             relayed, names = session.is_relay(config.site), transaction.headers.names
             delivery = Delivery(inquiries.results, transaction.client, relayed, inquiries.published, names)
             request = ScoringRequest(message.headers, message.envelope, message.limits_hit, delivery)

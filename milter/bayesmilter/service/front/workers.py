@@ -26,6 +26,8 @@ READING_SECONDS = 2.7
 SHORTEST_QUEUE_SECONDS = 0.2
 WAKE_SECONDS = 0.05
 
+Scored = ScoringResult | Fault
+
 
 class Workers:
     """Any thread may call it."""
@@ -39,9 +41,7 @@ class Workers:
         wake_every(worker.channel, WAKE_SECONDS)
         (self._reserve if worker.is_reserve else self._idle).put(worker)
 
-    def score(
-        self, request: ScoringRequest, body: bytes, ended: float, deadline: float
-    ) -> ScoringResult | Fault:
+    def score(self, request: ScoringRequest, body: bytes, ended: float, deadline: float) -> Scored:
         """`ended` is when the message did, on the monotonic clock. It has `deadline` seconds from now."""
         began = monotonic()
         start = max(ended, began + SHORTEST_QUEUE_SECONDS - QUEUE_SECONDS)  # after a long wait for DNS
@@ -57,7 +57,7 @@ class Workers:
 
 def _ask(
     idle: LifoQueue[WorkerHandle], request: ScoringRequest, body: bytes, free_by: float, until: float
-) -> ScoringResult | Fault:
+) -> Scored:
     while True:
         try:
             worker = idle.get(timeout=max(free_by - monotonic(), 0))
