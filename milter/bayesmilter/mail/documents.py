@@ -31,6 +31,11 @@ def read_documents(documents: list[bytes], find_codes: bool) -> str | None:
     return _decoder(os.getpid()).map([(documents, find_codes)])[0].value
 
 
+def start_decoder() -> None:
+    """Forked later, it would keep a stale copy of each page that this process goes on to change."""
+    _decoder(os.getpid()).start()
+
+
 @cache
 def _decoder(_pid: int) -> ReaderProcess[tuple[list[bytes], bool], str | None]:
     """A forked process needs one of its own."""
@@ -44,7 +49,7 @@ def _decode(work: tuple[list[bytes], bool], fault: Fault | None) -> str | None:
     if any(not each.startswith(PICTURE_SIGNATURES) for each in documents):
         import pypdfium2  # noqa: F401
     if find_codes:
-        import PIL.Image  # noqa: F401
+        import PIL.WebPImagePlugin  # noqa: F401  # or Pillow would load all of its formats to find this one
         import zxingcpp  # noqa: F401
     with TimeLimit(SECONDS, CPU_SECONDS):
         texts = [

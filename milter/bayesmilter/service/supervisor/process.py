@@ -18,6 +18,7 @@ from msgspec.structs import replace
 from bayesmilter.config.endpoints import host_port
 from bayesmilter.config.loading import load_config
 from bayesmilter.config.settings import Config
+from bayesmilter.mail.documents import start_decoder
 from bayesmilter.monitoring import log, metrics
 from bayesmilter.processes.channel import send_frame
 from bayesmilter.processes.limits import fault_of
@@ -155,6 +156,8 @@ class Supervisor:
 
     def _run_worker(self, row: int, channel: socket.socket, control: ControlChannel) -> None:
         metrics.WORKERS.set(row != RESERVE_ROW)
+        if row != RESERVE_ROW:
+            start_decoder()
         run_worker(control, channel, self._models.shared)
 
     def _check_children(self, seconds_passed: float) -> None:
