@@ -56,10 +56,17 @@ need_compiler_and_python() {
         fail "$PYTHON is not Python 3.11 or later; set PYTHON to one that is"
 }
 
-# need_venv NAME TARGET: .venv holds pip's TARGET, as pyproject.toml now describes it.
+compiled_sources() {
+    local types
+    for types in milter/bayesmilter/*/*.pxd; do
+        cat "$types" "${types%.pxd}.py"
+    done
+}
+
+# need_venv NAME TARGET: .venv holds pip's TARGET, as pyproject.toml now describes it and with today's compiled modules.
 need_venv() {
     local stamp=.venv/$1.stamp wanted
-    wanted=$(echo "$PWD" "$PYTHON"; "$PYTHON" --version; cat pyproject.toml)
+    wanted=$(echo "$PWD" "$PYTHON"; "$PYTHON" --version; cat pyproject.toml; compiled_sources | sha256sum)
     [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ] || return 0
     say "Installing Python packages into $PWD/.venv (pyproject.toml lists them)"
     rm -f .venv/*.stamp

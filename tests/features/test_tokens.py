@@ -1,12 +1,15 @@
+from itertools import pairwise
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bayesmilter.features.evidence import Evidence
-from bayesmilter.features.tokens import CLASSES, SOLITARY, SPACE, hash_words
+from bayesmilter.features.tokens import CLASSES, hash_words, place_words
 from bayesmilter.network.sender_domain import DomainCheck
 from rigs.reading import evidence_of
 
 MASK = 0xFFFFFFFF
+SPACE, SOLITARY = CLASSES[ord(" ")], CLASSES[ord("发")]
 
 
 def plain_words(text):
@@ -31,10 +34,11 @@ def plain_hash(word):
 @settings(derandomize=True, deadline=None, database=None)
 @given(st.text("ab1 \n.!é发票😀", max_size=30) | st.text(max_size=30))
 def test_the_tokeniser_agrees_with_a_plain_loop(text):
-    text = f" {text} end"
     words = [plain_hash(word) for word in plain_words(text)]
-    pairs = [(word * 0xC2B2AE35 + after) & MASK for word, after in zip(words, [*words[1:], 0], strict=True)]
-    assert hash_words(text)[1].tolist() == [words, pairs]
+    pairs = [(word, (word * 0xC2B2AE35 + after) & MASK) for word, after in pairwise(words)]
+    starts, hashes = hash_words(text)
+    assert hashes.tolist() == words
+    assert place_words(starts, hashes, [(0, 0, 0)]).tolist() == [each & ~7 for pair in pairs for each in pair]
 
 
 def test_evidence_survives_storage_and_a_refresh_keeps_what_delivery_found():

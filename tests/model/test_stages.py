@@ -29,8 +29,8 @@ def plain_stage1(features, table):
 
     def score(*parts):
         weights = [weight for part in parts for weight in part]
-        count = min(len(weights), stage1.MAX_DILUTION * sum(map(bool, weights)))
-        return sum(weights) / sqrt(count + stage1.IMAGINED_FEATURES)
+        count = min(len(weights), 2.2 * sum(map(bool, weights)))
+        return sum(weights) / sqrt(count + 10)
 
     *visible, hidden = text
     runs = [visible[a:b] for a in range(len(visible)) for b in range(a + 1, len(visible) + 1)]

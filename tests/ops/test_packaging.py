@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 
 from bayesmilter.cli.main import COMMANDS
+from bayesmilter.features import tokens
+from bayesmilter.model import stage1
 from rigs import box
 
 CHECKOUT = Path(__file__).parents[2]
@@ -40,6 +42,10 @@ def test_the_dependencies_are_exactly_what_is_imported():
     assert imported == set(
         map(canonical, project["dependencies"] + extras["report"] + extras["postgresql"] + extras["web"])
     )
+
+
+def test_the_hot_loops_are_compiled():
+    assert all(module.__file__.endswith(".abi3.so") for module in (tokens, stage1))
 
 
 def test_our_folder_does_not_shadow_pymilter():

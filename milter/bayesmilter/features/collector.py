@@ -4,15 +4,14 @@ from math import log2
 from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bayesmilter.features.evidence import Features
-from bayesmilter.features.layout import ATTRIBUTE_VALUES, MARK_BITS, MARKS, TEXT, Attribute, Field
-from bayesmilter.features.tokens import MAX_CHARACTERS, hash_words
+from bayesmilter.features.layout import ATTRIBUTE_VALUES, MARKS, TEXT, Attribute, Field
+from bayesmilter.features.tokens import Hashes, Place, drop_repeats, hash_words, place_words
 
+MAX_CHARACTERS = 1 << 14
 _STEPS_PER_DOUBLING = 3
 BOUNDARY = " \u00b6 "  # a word of its own, so that no pair joins two fields
-_NO_MARK = np.uint32((1 << 32) - MARKS)
 
 
 def number_step(amount: float) -> int:
@@ -31,13 +30,12 @@ def name_feature(field: Field, name: str) -> int:
 class FeatureCollector:
     """Words are split and paired. A name is one feature, and so is the value of an attribute."""
 
-    __slots__ = ("_length", "_offsets", "_pieces", "_places", "exact", "names")
+    __slots__ = ("_length", "_pieces", "_places", "exact", "names")
 
     def __init__(self) -> None:
         self._pieces = [""]
         self._length = len(BOUNDARY)
-        self._offsets = [0]
-        self._places = [(TEXT.hash_shift, TEXT.start)]
+        self._places: list[Place] = [(0, TEXT.hash_shift, TEXT.start)]
         self.exact: list[int] = []
         self.names: dict[int, str] = {}
 
@@ -48,8 +46,8 @@ class FeatureCollector:
         start, shift = field.start, field.hash_shift
         for part, mark in enumerate(marks):
             # The boundary before the text goes with it, since it makes a pair with the first word.
-            self._offsets.append(self._length + (len(text) * part // len(marks) if part else -len(BOUNDARY)))
-            self._places.append((shift, start | mark))
+            offset = self._length + (len(text) * part // len(marks) if part else -len(BOUNDARY))
+            self._places.append((offset, shift, start | mark))
         self._pieces.append(text)
         self._length += len(text) + len(BOUNDARY)
 
@@ -66,24 +64,14 @@ class FeatureCollector:
     def text(self) -> str:
         return BOUNDARY.join([*self._pieces, ""])[:MAX_CHARACTERS] or BOUNDARY
 
-    def word_features(self) -> tuple[NDArray[np.intp], Features]:
-        """As `hash_words` on `text()`, with each hash moved into its field."""
+    def word_features(self) -> tuple[Hashes, Features]:
+        """Where each word of `text()` starts, and what `place_words` makes of them."""
         starts, hashes = hash_words(self.text())
-        edges = starts.searchsorted([*self._offsets, MAX_CHARACTERS])
-        places = np.array(self._places, np.uint32).T.repeat(edges[1:] - edges[:-1], axis=1)
-        hashes >>= places[0]
-        hashes &= _NO_MARK
-        hashes |= places[1]
-        return starts, hashes
+        return starts, place_words(starts, hashes, self._places)
 
     def features(self) -> Features:
         """Each feature once. A repeated word keeps the mark of its first place."""
-        words = self.word_features()[1][:, :-1]
         exact = np.array([*self.exact, *self.names], np.uint32)
-        features: Features = np.concatenate((words[0], words[1], exact))
+        features: Features = np.concatenate((self.word_features()[1], exact))
         features.sort()
-        unmarked = features >> MARK_BITS
-        is_first = np.empty(len(features), np.bool_)
-        is_first[0] = True
-        np.not_equal(unmarked[1:], unmarked[:-1], out=is_first[1:])
-        return features[is_first]
+        return features[: drop_repeats(features)].copy()

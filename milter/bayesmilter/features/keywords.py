@@ -69,8 +69,9 @@ def read_keywords(message: Message, collector: FeatureCollector) -> None:
 
 def _plain(text: str, budget: int) -> tuple[str, int]:
     """In lower case and without disguises, which are counted. A long text is sampled evenly."""
-    text, invisible = without_invisible(text)
-    if len(text) > budget:
+    is_long = len(text) > budget
+    text, invisible = without_invisible(" ".join(text.split()) if is_long else text)
+    if is_long and "  " in text:  # where invisible characters stood alone
         text = " ".join(text.split())
     if len(text) > budget:
         width = budget // layout.TEXT_PARTS

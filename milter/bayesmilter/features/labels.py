@@ -30,7 +30,7 @@ def _word_texts(collector: FeatureCollector) -> dict[int, str]:
     return {
         feature: " ".join(text[edges[place] : edges[place + length]].replace(BOUNDARY.strip(), " ").split())
         for length in (2, 1)
-        for place, feature in enumerate(features[length - 1].tolist())
+        for place, feature in enumerate(features[length - 1 :: 2].tolist())
     }
 
 

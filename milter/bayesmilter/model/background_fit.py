@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesmilter.model.learner import Batch, Labels
-from bayesmilter.model.stage1 import Weights, column_scores
+from bayesmilter.model.stage1 import Weights
 
 HALFWAY_ERROR = 0.15  # the share of misjudged samples at which it keeps half of its weight
 STEEPNESS = 3
@@ -20,7 +20,7 @@ class BackgroundFit:
 
     def add(self, batch: Batch, spam: Labels) -> None:
         if self._weights is not None:
-            scores = column_scores(batch.cells, self._weights.take(batch.slots), batch.size).sum(axis=1)
+            scores = batch.columns(self._weights.take(batch.slots)).sum(axis=1)
             self._judged += np.bincount(spam, None, 2)
             self._wrong += np.bincount(spam, (scores > MIDPOINT) != spam, 2)
 

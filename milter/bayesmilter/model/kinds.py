@@ -54,4 +54,4 @@ def _probes() -> Features:
 def _word(word: str) -> int:
     collector = FeatureCollector()
     collector.words(layout.TEXT, word)
-    return int(collector.word_features()[1][0, 1])
+    return int(collector.word_features()[1][2])

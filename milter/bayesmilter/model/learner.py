@@ -16,7 +16,7 @@ from bayesmilter.model import stage1
 from bayesmilter.model.attributes import attribute_weights
 from bayesmilter.model.background import Background
 from bayesmilter.model.likelihoods import Floats, multinomial_log_ratios, probabilities_of
-from bayesmilter.model.stage1 import CELL_GROUPS, CELLS, SLOT_SHIFT, SLOTS, WEIGHT_UNIT, Weights
+from bayesmilter.model.stage1 import SLOT_SHIFT, SLOTS, WEIGHT_UNIT, Weights
 
 SMOOTHING = 0.3
 SURPRISE_SCALE = 1.6
@@ -28,6 +28,7 @@ RARE_COUNT = 1.0
 
 Labels = NDArray[np.bool_]  # true for spam
 
+_GROUP_STARTS = np.array([*(field.start for field in FIELDS), ATTRIBUTES_BLOCK << BLOCK_SHIFT], np.uint32)
 _SLOTS_PER_BLOCK = 1 << (BLOCK_SHIFT - SLOT_SHIFT)
 _FIRST_ATTRIBUTE = ATTRIBUTES_BLOCK * _SLOTS_PER_BLOCK
 _ATTRIBUTE_SLOTS = slice(_FIRST_ATTRIBUTE, _FIRST_ATTRIBUTE + len(ATTRIBUTES) * ATTRIBUTE_VALUES)
@@ -40,14 +41,16 @@ class Batch:
         self.size = len(evidence)
         self.lengths = np.array([len(each.features) for each in evidence])
         self._features = np.concatenate([each.features for each in evidence])
+        self._edges = np.array([each.features.searchsorted(_GROUP_STARTS) for each in evidence])
         self.slots = (self._features >> SLOT_SHIFT).astype(np.intp)
-        self.cells = stage1.cells_of(self._features)
-        self.cells += np.arange(0, self.size * CELLS, CELLS).repeat(self.lengths)
+
+    def columns(self, weights: Weights) -> Floats:
+        """Stage 1's scores, from a weight for each feature."""
+        return stage1.column_scores(self._features, weights, self.lengths.tolist())
 
     @cached_property
     def group_sizes(self) -> NDArray[np.intp]:
-        by_cell = np.bincount(self.cells, None, self.size * CELLS).reshape(self.size, CELLS)
-        return (by_cell @ CELL_GROUPS).astype(np.intp)
+        return np.diff(self._edges, axis=1, append=self.lengths[:, None])
 
     def spread(self, by_group: Floats) -> NDArray[np.float32]:
         """From a value for each group to a value for each feature."""
@@ -63,7 +66,7 @@ class Batch:
 class Learner:
     def __init__(self, background: Background | None = None) -> None:
         self._counts = np.zeros((SLOTS, 2), np.float32)
-        self._totals = np.full((2, CELL_GROUPS.shape[1]), EMPTY_TOTAL)
+        self._totals = np.full((2, len(_GROUP_STARTS)), EMPTY_TOTAL)
         self._holders = np.zeros_like(self._totals)
         self._background, self.background_weight = background, 0.0
         if background:
@@ -93,7 +96,7 @@ class Learner:
             ratios *= batch.spread(trust)
         attributes = (batch.slots >= _FIRST_ATTRIBUTE).nonzero()[0]
         ratios[attributes] = self._attribute_weights()[batch.slots[attributes] - _FIRST_ATTRIBUTE]
-        return stage1.column_scores(batch.cells, _quantised(ratios, counts), batch.size)
+        return batch.columns(_quantised(ratios, counts))
 
     def learn(self, batch: Batch, spam: Labels, amounts: Floats) -> None:
         added = amounts.astype(np.float32).repeat(batch.lengths)

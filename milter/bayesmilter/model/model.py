@@ -12,7 +12,7 @@ from bayesmilter.model.likelihoods import log_odds_of, probability_of
 from bayesmilter.model.network import add_results, floor_of
 from bayesmilter.model.prior import bounded_share
 from bayesmilter.model.signs import weight_of_signs
-from bayesmilter.model.stage1 import KEYWORDS, SLOT_SHIFT, Weights, cells_of, column_scores, components
+from bayesmilter.model.stage1 import KEYWORDS, SLOT_SHIFT, Weights, column_scores, components
 from bayesmilter.model.stage2 import Stage2
 from bayesmilter.network.identity import UNSURE
 
@@ -88,7 +88,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         """Stage 1's scores."""
         features = evidence.features
         weights = self.weights.take(features >> SLOT_SHIFT)
-        columns: list[float] = column_scores(cells_of(features), weights)[0].tolist()
+        columns: list[float] = column_scores(features, weights, [len(features)])[0].tolist()
         return columns
 
 

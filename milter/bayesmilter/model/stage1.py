@@ -2,9 +2,12 @@
 
 Words in one field are far from independent. So a field's sum is divided by the root of its feature
 count, and all fields but the text level off, so that none decides alone.
+
+It is compiled, with the types in stage1.pxd.
 """
 
 from collections.abc import Sequence
+from math import tanh
 from typing import TypeVar
 
 import numpy as np
@@ -25,9 +28,9 @@ from bayesmilter.model.likelihoods import Floats
 
 SLOT_SHIFT = 9
 SLOTS = 1 << (32 - SLOT_SHIFT)
-WEIGHT_UNIT = 1 / 32  # a stored weight is an int8 of these
-IMAGINED_FEATURES = 10.0  # added to each count, so that a few words say little
-MAX_DILUTION = 2.2  # unknown words raise the count by this factor at most, so nonsense can't drown the rest
+WEIGHT_UNIT = _UNIT = 1 / 32  # a stored weight is an int8 of these
+_IMAGINED_FEATURES = 10.0  # added to each count, so that a few words say little
+_MAX_DILUTION = 2.2  # unknown words raise the count by this factor at most, so nonsense can't drown the rest
 FIELD_CEILING = 4.0
 # These fields repeat each other, or say more of the sender's software than of the sender.
 FIELD_SCALES = {"link": 0.7, "route": 0.7, "sender's network": 0.7, "header": 0.5, "markup": 0.4}
@@ -46,46 +49,61 @@ Column = TypeVar("Column", float, Floats)
 
 # A cell is a field with a mark: one for each part of the text, each other field, and each node's attributes.
 _FIRST_ATTRIBUTE_CELL = MARKS + len(FIELDS) - 1
-CELLS = _FIRST_ATTRIBUTE_CELL + len(NODES)
-_BLOCK_CELLS = np.zeros(1 << (32 - BLOCK_SHIFT), np.intp)
+_CELLS = _FIRST_ATTRIBUTE_CELL + len(NODES)
+_BLOCK_CELLS = bytearray(1 << (32 - BLOCK_SHIFT))
 for _cell, _field in enumerate(FIELDS[1:], MARKS):
-    _BLOCK_CELLS[_field.blocks] = _cell
+    _BLOCK_CELLS[_field.blocks] = [_cell] * (_field.blocks.stop - _field.blocks.start)
 _BLOCK_CELLS[ATTRIBUTES_BLOCK] = _FIRST_ATTRIBUTE_CELL
-CELL_GROUPS = np.eye(len(FIELDS) + 1)[[0] * MARKS + list(range(1, len(FIELDS))) + [-1] * len(NODES)]
-
-# A view is the cells that are scored together: the visible text, then each passage, then each other cell.
-# Hidden text is only ever a passage, so it can speak for spam and never for ham.
-_RUNS = [(0, TEXT_PARTS), (HIDDEN_MARK, MARKS)]
-_RUNS += [(first, first + size) for size in range(1, TEXT_PARTS) for first in range(TEXT_PARTS - size + 1)]
-_SPANS = np.array(_RUNS + [(cell, cell + 1) for cell in range(MARKS, CELLS)])
-_VIEWS = ((np.arange(CELLS)[:, None] >= _SPANS[:, 0]) & (np.arange(CELLS)[:, None] < _SPANS[:, 1])) * 1.0
-_FIELD_COLUMNS = [HEADERS if field is layout.HEADERS else NODES.index(field.node) for field in FIELDS[1:]]
-_TO_COLUMNS = FIELD_CEILING * np.eye(COLUMNS)[_FIELD_COLUMNS + list(range(len(NODES)))]
-_SCALES = np.array([FIELD_SCALES.get(field.name, 1) for field in FIELDS[1:]] + [ATTRIBUTE_SCALE] * len(NODES))
-# The constant factors ride on the matrices, since each numpy call on one message costs as much as its work.
-_SUM_VIEWS = _VIEWS * WEIGHT_UNIT * np.concatenate((np.ones(len(_RUNS)), _SCALES / FIELD_CEILING))
-_KNOWN_VIEWS = _VIEWS * MAX_DILUTION
+# The column and the scale of each cell after the text's.
+_LEVELLED = [
+    (HEADERS if field is layout.HEADERS else NODES.index(field.node), FIELD_SCALES.get(field.name, 1))
+    for field in FIELDS[1:]
+] + [(node, ATTRIBUTE_SCALE) for node in range(len(NODES))]
+_SUM, _KNOWN, _COUNT = range(3)
 
 
-def cells_of(features: Features) -> NDArray[np.intp]:
-    cells = _BLOCK_CELLS.take(features >> BLOCK_SHIFT)
-    cells += features & (MARKS - 1)
-    return cells
+def column_scores(features: Features, weights: Weights, lengths: Sequence[int]) -> Floats:
+    """A row of COLUMNS scores for each message. Their features, and the weights of those, are end to end."""
+    result = np.zeros((len(lengths), COLUMNS))
+    columns, tallies = result, np.empty((_CELLS, 3), np.int32)
+    block_cells, block_shift, mark_mask, end = _BLOCK_CELLS, BLOCK_SHIFT, MARKS - 1, 0
+    for row, length in enumerate(lengths):
+        tallies[:, :] = 0
+        start, end = end, end + length
+        for place in range(start, end):
+            cell = block_cells[features[place] >> block_shift] + (features[place] & mark_mask)
+            tallies[cell, _SUM] += weights[place]
+            tallies[cell, _KNOWN] += weights[place] != 0
+            tallies[cell, _COUNT] += 1
+        columns[row, KEYWORDS] = _text_score(tallies)
+        for cell, (column, scale) in enumerate(_LEVELLED, MARKS):
+            if tallies[cell, _SUM]:
+                score = scale * _score(tallies, cell, cell + 1)
+                columns[row, column] += FIELD_CEILING * tanh(score / FIELD_CEILING)
+    return result
 
 
-def column_scores(cells: NDArray[np.intp], weights: Weights, messages: int = 1) -> Floats:
-    """A row of COLUMNS scores for each message. The n-th message's cells are raised by n * CELLS."""
-    size = messages * CELLS
-    scores = np.bincount(cells, weights, size).reshape(messages, CELLS).dot(_SUM_VIEWS)
-    known = np.bincount(cells, weights.astype(np.bool_), size).reshape(messages, CELLS).dot(_KNOWN_VIEWS)
-    counts = np.bincount(cells, None, size).reshape(messages, CELLS).dot(_VIEWS)
-    scores /= np.sqrt(np.minimum(counts, known) + IMAGINED_FEATURES)
-    columns: Floats = np.tanh(scores[:, len(_RUNS) :]).dot(_TO_COLUMNS)
-    # Spam stays spam with harmless text around it, so a plainly spammy passage speaks for the whole.
-    worst = np.maximum.reduce(scores[:, 1 : len(_RUNS)], 1)
-    passage = np.minimum(worst - PASSAGE_PENALTY, PASSAGE_SLOPE * (worst - PASSAGE_ONSET))
-    columns[:, KEYWORDS] += np.maximum(scores[:, 0], passage)
-    return columns
+def _text_score(tallies: NDArray[np.int32]) -> float:
+    """Spam stays spam with harmless text around it, so a plainly spammy passage speaks for the whole.
+
+    Hidden text is only ever a passage, so it can speak for spam and never for ham.
+    """
+    parts, worst = TEXT_PARTS, _score(tallies, HIDDEN_MARK, MARKS)
+    for size in range(1, parts):
+        for first in range(parts - size + 1):
+            worst = max(worst, _score(tallies, first, first + size))
+    passage = min(worst - PASSAGE_PENALTY, PASSAGE_SLOPE * (worst - PASSAGE_ONSET))
+    return max(_score(tallies, 0, parts), passage)
+
+
+def _score(tallies: NDArray[np.int32], first: int, end: int) -> float:
+    """Of these cells together."""
+    total = known = count = 0.0
+    for cell in range(first, end):
+        total += tallies[cell, _SUM]
+        known += tallies[cell, _KNOWN]
+        count += tallies[cell, _COUNT]
+    return float(_UNIT * total / (min(count, _MAX_DILUTION * known) + _IMAGINED_FEATURES) ** 0.5)
 
 
 def components(columns: Sequence[Column]) -> tuple[Column, Column]:

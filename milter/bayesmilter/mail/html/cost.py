@@ -13,7 +13,7 @@ _INLINE_TAG = rf"</?(?:{_COSTLY_NAMES}|span|img|br|sup)\b{_ATTRIBUTES}>"
 # The second group is such a tag that is not closed before the next block.
 _COSTLY_TAG = re.compile(
     rf"<({_COSTLY_NAMES})(?=[\s>/])(?:{_ATTRIBUTES}>(?=[^<]*+(?:{_INLINE_TAG}[^<]*+){{0,10}}?</\1>)|({_ATTRIBUTES}))",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 # Each attribute is compared with all before it. This shows nothing between tags, and ends a tag from inside.
 _FENCE = """<wbr a='">' b="'>">"""

@@ -24,7 +24,7 @@ Declarations = dict[str, str]
 _LEXEME = re.compile(
     r"""/\*.*?(?:\*/|\Z) | "(?:[^"\\\n]|\\.)*+"? | '(?:[^'\\\n]|\\.)*+'? | url\((?!\s*["'])(?:[^)\\]|\\.)*+\)?
     | \\(?:[0-9a-f]{1,6}\s?|.)""",
-    re.VERBOSE | re.DOTALL | re.IGNORECASE,
+    re.VERBOSE | re.DOTALL | re.IGNORECASE | re.ASCII,
 )
 # Quotes around nothing but words, as in font names, change nothing.
 _NEEDS_RESOLVING = re.compile(r"""(?!(?:[^\\/"'(]++|/(?!\*)|(?<![lL])\(|"[\w ,-]*+"|'[\w ,-]*+')*+\Z)""")

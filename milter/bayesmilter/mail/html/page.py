@@ -15,7 +15,7 @@ from bayesmilter.mail.links import Link, links_to
 _BREAKING_TAG = re.compile(
     r"<(?=/?(?:t[dh]|p(?:re)?|d(?:iv|[dt])|[bh]r|img|li|h(?:[1-6]|eader)|c(?:enter|aption)|blockquote|option"
     r"|a(?:ddress|rticle|side)|f(?:ooter|orm|igcaption)|main|nav|s(?:ection|ummary)|legend)[\s>/])",
-    re.IGNORECASE,
+    re.IGNORECASE | re.ASCII,
 )
 _START_TAG = re.compile(r"<([a-zA-Z][^<>]{0,80})")
 _STANDARDS_MODE = re.compile(
