@@ -147,9 +147,3 @@ def remove(database: Database, identities: Iterable[bytes], lessons: set[int] | 
            AND NOT EXISTS (SELECT 1 FROM preferences WHERE batch = batches.id)"""
     )
     return gone
-
-
-def last_lesson(database: Database) -> float | None:
-    """When it was taught."""
-    taught: float | None = database.value("SELECT max(taught) FROM batches")
-    return taught

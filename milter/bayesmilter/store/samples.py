@@ -85,3 +85,9 @@ def drawn_dates(database: Database) -> list[list[float]]:
     query = """SELECT samples.dated FROM samples JOIN lessons ON lessons.id = lesson
                WHERE samples.spam = ? AND samples.dated < taught ORDER BY samples.identity LIMIT ?"""
     return [[date for (date,) in database.rows(query, [spam, DATES_DRAWN])] for spam in (0, 1)]
+
+
+def last_lesson(database: Database) -> float | None:
+    """When it was taught."""
+    taught: float | None = database.value("SELECT max(taught) FROM batches")
+    return taught

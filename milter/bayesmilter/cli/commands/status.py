@@ -8,9 +8,8 @@ from bayesmilter.cli.output import shown_time, warn
 from bayesmilter.config.settings import Config
 from bayesmilter.model.info import model_path, narrow_ham_advice, serving_info
 from bayesmilter.store.database import StoreUnreachableError
-from bayesmilter.store.history import last_lesson
 from bayesmilter.store.publication import needs_build, read_publication, sync_model
-from bayesmilter.store.samples import count_samples
+from bayesmilter.store.samples import count_samples, last_lesson
 from bayesmilter.store.training_set import TrainingSetMissingError, open_training_set
 
 
