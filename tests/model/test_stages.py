@@ -6,12 +6,13 @@ import pytest
 
 from bayesmilter.features import layout
 from bayesmilter.features.evidence import Evidence
-from bayesmilter.model import stage1
+from bayesmilter.model import stage1, subject
 from bayesmilter.model.density import fit_stage2
 from bayesmilter.model.learner import Batch, Learner
 from bayesmilter.model.network import DNS_CEILING, network_weights
 from bayesmilter.network.checks import CHECKS
 from bayesmilter.network.sender_domain import DomainCheck
+from rigs.reading import evidence_of
 
 
 def plain_stage1(features, table):
@@ -21,6 +22,10 @@ def plain_stage1(features, table):
         weight, mark = int(table[feature >> stage1.SLOT_SHIFT]) * stage1.WEIGHT_UNIT, feature % layout.MARKS
         block = feature >> layout.BLOCK_SHIFT
         field = next((f for f in layout.FIELDS if f.blocks.start <= block < f.blocks.stop), None)
+        if field is layout.SUBJECT:
+            in_text = table[(feature - field.start) << field.hash_shift >> layout.TEXT.hash_shift >> 9]
+            blended = subject.OWN_SHARE * table[feature >> 9] + subject.TEXT_SHARE * in_text
+            weight = int(blended) * stage1.WEIGHT_UNIT
         if field is layout.TEXT:
             text[mark].append(weight)
         else:
@@ -53,6 +58,16 @@ def test_the_table_scores_as_the_learner_does(samples, unseen):
     table = learner.weights()
     totals = learner.scores(Batch([sample.evidence for sample in unseen])).sum(axis=1)
     assert totals[::10] == pytest.approx([plain_stage1(s.evidence.features, table) for s in unseen[::10]])
+
+
+def test_a_word_that_was_learned_in_the_text_counts_in_the_subject():
+    learner = Learner()
+    texts = [evidence_of(f"Subject: note\n\n{word}") for word in ("jackpot", "agenda")]
+    learner.learn(Batch(texts), np.array([True, False]), np.ones(2))
+    features = evidence_of("Subject: jackpot\n\n").features
+    in_subject = features[(features >= layout.SUBJECT.start) & (features < layout.LINKS.start)]
+    table = learner.weights()
+    assert subject.look_up(table, in_subject).sum() > table[in_subject >> stage1.SLOT_SHIFT].sum() + 10
 
 
 def fitted(ham_centre, spam_centre, spam_share=0.5, count=40_000):

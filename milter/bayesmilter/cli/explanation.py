@@ -12,7 +12,8 @@ from bayesmilter.mail.message import Message
 from bayesmilter.mail.site import Site
 from bayesmilter.model.model import Model
 from bayesmilter.model.reasons import in_words
-from bayesmilter.model.stage1 import SLOT_SHIFT, WEIGHT_UNIT
+from bayesmilter.model.stage1 import WEIGHT_UNIT
+from bayesmilter.model.subject import look_up
 from bayesmilter.network.checks import shown_results
 from bayesmilter.scoring import Judgement
 from bayesmilter.text import printable
@@ -83,7 +84,7 @@ def explain(message: Message, site: Site, model: Model, judgement: Judgement) ->
     collector = read_nodes(message, site)
     labels = feature_labels(collector)
     features = collector.features()
-    weights = (model.weights.take(features >> SLOT_SHIFT) * WEIGHT_UNIT).tolist()
+    weights = (look_up(model.weights, features) * WEIGHT_UNIT).tolist()
     ranked = sorted(zip(weights, features.tolist(), strict=True), reverse=True)
     strongest = [pair for pair in ranked[:SHOWN_FEATURES] if pair[0] > 0]
     strongest += [pair for pair in ranked[-SHOWN_FEATURES:] if pair[0] < 0]

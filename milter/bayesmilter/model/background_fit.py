@@ -4,6 +4,7 @@ import numpy as np
 
 from bayesmilter.model.learner import Batch, Labels
 from bayesmilter.model.stage1 import Weights
+from bayesmilter.model.subject import look_up
 
 HALFWAY_ERROR = 0.15  # the share of misjudged samples at which it keeps half of its weight
 STEEPNESS = 3
@@ -20,7 +21,7 @@ class BackgroundFit:
 
     def add(self, batch: Batch, spam: Labels) -> None:
         if self._weights is not None:
-            scores = batch.columns(self._weights.take(batch.slots)).sum(axis=1)
+            scores = batch.columns(look_up(self._weights, batch.features)).sum(axis=1)
             self._judged += np.bincount(spam, None, 2)
             self._wrong += np.bincount(spam, (scores > MIDPOINT) != spam, 2)
 

@@ -5,7 +5,7 @@ a busy list or a large campaign can't outweigh the rest.
 """
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,9 +17,11 @@ from bayesmilter.model.attributes import attribute_weights
 from bayesmilter.model.background import Background
 from bayesmilter.model.likelihoods import Floats, multinomial_log_ratios, probabilities_of
 from bayesmilter.model.stage1 import SLOT_SHIFT, SLOTS, WEIGHT_UNIT, Weights
+from bayesmilter.model.subject import blend_subject
 
-SMOOTHING = 0.3
-SURPRISE_SCALE = 1.6
+SMOOTHING = 0.23
+WEIGHT_SCALE = 0.85
+SURPRISE_SCALE = 1.75
 LEAST_SURPRISE = 0.03  # or thousands of easy samples would add up
 USUAL_LENGTH, SHORTEST_LENGTH, LENGTH_POWER = 350, 50, 0.4  # in features
 EMPTY_TOTAL = 0.4
@@ -40,13 +42,13 @@ class Batch:
     def __init__(self, evidence: Sequence[Evidence]) -> None:
         self.size = len(evidence)
         self.lengths = np.array([len(each.features) for each in evidence])
-        self._features = np.concatenate([each.features for each in evidence])
+        self.features = np.concatenate([each.features for each in evidence])
         self._edges = np.array([each.features.searchsorted(_GROUP_STARTS) for each in evidence])
-        self.slots = (self._features >> SLOT_SHIFT).astype(np.intp)
+        self.slots = (self.features >> SLOT_SHIFT).astype(np.intp)
 
     def columns(self, weights: Weights) -> Floats:
         """Stage 1's scores, from a weight for each feature."""
-        return stage1.column_scores(self._features, weights, self.lengths.tolist())
+        return stage1.column_scores(self.features, weights, self.lengths.tolist())
 
     @cached_property
     def group_sizes(self) -> NDArray[np.intp]:
@@ -96,7 +98,10 @@ class Learner:
             ratios *= batch.spread(trust)
         attributes = (batch.slots >= _FIRST_ATTRIBUTE).nonzero()[0]
         ratios[attributes] = self._attribute_weights()[batch.slots[attributes] - _FIRST_ATTRIBUTE]
-        return batch.columns(_quantised(ratios, counts))
+        weights = _quantised(ratios, counts)
+        if left_out is None:
+            blend_subject(batch.features, weights, partial(self._weights_in, 0))
+        return batch.columns(weights)
 
     def learn(self, batch: Batch, spam: Labels, amounts: Floats) -> None:
         added = amounts.astype(np.float32).repeat(batch.lengths)
@@ -109,14 +114,17 @@ class Learner:
     def weights(self) -> Weights:
         """The table that scores as `scores` does now."""
         weights = np.zeros(SLOTS, np.int8)
-        scales, trust = self._spam_scales().astype(np.float32), self._trust().astype(np.float32)
         for group, field in enumerate(FIELDS):
             first, end = field.blocks.start * _SLOTS_PER_BLOCK, field.blocks.stop * _SLOTS_PER_BLOCK
             used = (self._counts[first:end].view(np.uint64).ravel() != 0).nonzero()[0] + first
-            counts = self._counts.take(used, axis=0)
-            weights[used] = _quantised(_word_weights(counts, scales[group]) * trust[group], counts)
+            weights[used] = self._weights_in(group, used)
         weights[_ATTRIBUTE_SLOTS] = _quantised(self._attribute_weights(), self._counts[_ATTRIBUTE_SLOTS])
         return weights
+
+    def _weights_in(self, group: int, slots: NDArray[np.integer]) -> Weights:
+        counts = self._counts.take(slots, axis=0)
+        scale, trust = np.float32(self._spam_scales()[group]), np.float32(self._trust()[group])
+        return _quantised(_word_weights(counts, scale) * trust, counts)
 
     def _attribute_weights(self) -> Floats:
         counts = self._counts[_ATTRIBUTE_SLOTS].T.reshape(2, len(ATTRIBUTES), ATTRIBUTE_VALUES)
@@ -156,7 +164,10 @@ def teach_rare_words(weights: Weights, evidence: Evidence, spam: bool) -> None:
 
 
 def _word_weights(counts: Floats, spam_scale: Floats | np.float32) -> Floats:
-    return multinomial_log_ratios(counts[:, 1] * spam_scale, counts[:, 0] / spam_scale, SMOOTHING)
+    """The log ratio to the power 1.25, since many words that lean a little mostly repeat each other."""
+    ratios = multinomial_log_ratios(counts[:, 1] * spam_scale, counts[:, 0] / spam_scale, SMOOTHING)
+    ratios *= np.float32(WEIGHT_SCALE) * np.sqrt(np.sqrt(np.abs(ratios)))
+    return ratios
 
 
 def _quantised(ratios: Floats, counts: Floats) -> Weights:

@@ -12,8 +12,9 @@ from bayesmilter.model.likelihoods import log_odds_of, probability_of
 from bayesmilter.model.network import add_results, floor_of
 from bayesmilter.model.prior import bounded_share
 from bayesmilter.model.signs import weight_of_signs
-from bayesmilter.model.stage1 import KEYWORDS, SLOT_SHIFT, Weights, column_scores, components
+from bayesmilter.model.stage1 import KEYWORDS, Weights, column_scores, components
 from bayesmilter.model.stage2 import Stage2
+from bayesmilter.model.subject import look_up
 from bayesmilter.network.identity import UNSURE
 
 SENDER_NODE = NODES.index("sender")
@@ -87,8 +88,9 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     def columns(self, evidence: Evidence) -> list[float]:
         """Stage 1's scores."""
         features = evidence.features
-        weights = self.weights.take(features >> SLOT_SHIFT)
-        columns: list[float] = column_scores(features, weights, [len(features)])[0].tolist()
+        columns: list[float] = column_scores(features, look_up(self.weights, features), [len(features)])[
+            0
+        ].tolist()
         return columns
 
 
