@@ -23,6 +23,7 @@ class Build:
     """The maintenance process's end. With `rebuild` it builds even if no sample has changed."""
 
     def __init__(self, config: Config, *, rebuild: bool) -> None:
+        self._cpu_before = _childrens_cpu_seconds()
         command = [sys.executable, "-P", "-m", __name__]
         self._process = subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self._process.stdin
@@ -31,6 +32,11 @@ class Build:
     @property
     def has_ended(self) -> bool:
         return self._process.poll() is not None
+
+    @property
+    def cpu_seconds(self) -> float:
+        """Once it has ended."""
+        return _childrens_cpu_seconds() - self._cpu_before
 
     def result(self) -> bool:
         """Once it has ended, whether it built. Raises UserError if it failed."""
@@ -41,6 +47,11 @@ class Build:
         if status not in (0, NOT_BUILT):
             raise UserError(complaint or f"the build ended with status {status}")
         return status == 0
+
+
+def _childrens_cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def _end_with_parent() -> None:

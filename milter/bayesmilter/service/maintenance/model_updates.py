@@ -21,7 +21,7 @@ from bayesmilter.store.publication import (
 from bayesmilter.training.publishing import publish_corrections
 from bayesmilter.units import DAY
 
-# After a build we rest this many times as long as it took, so that steady feedback takes a fifth of a core.
+# A build is followed by a rest of this many times its CPU time, so that steady feedback takes a fifth of a core.
 REST_FACTOR = 4
 MAX_REST_SECONDS = 600.0
 RETRY_SECONDS = 15.0
@@ -34,7 +34,7 @@ class ModelUpdater:
         self._stamp: object = "unread"
         self._local_id: str | None = None
         self._serving_id: str | None = None
-        self._usable_at = self._rebuilt_at = self._started_at = self._rest_until = monotonic()
+        self._usable_at = self._rebuilt_at = self._rest_until = monotonic()
         self._build: Build | None = None
         self._builds = FailureLog("build the model", MAINTENANCE)
 
@@ -68,8 +68,7 @@ class ModelUpdater:
             # A command that is still teaching would have us build from half of its mail.
             with training.lock("change", wait=False) as quiet:
                 if quiet:
-                    self._build, self._started_at = Build(config, rebuild=rebuild), monotonic()
-                    self._rebuilt_at = self._started_at
+                    self._build, self._rebuilt_at = Build(config, rebuild=rebuild), monotonic()
 
     def _must_rebuild(self, publication: Publication, config: Config) -> bool:
         """Whether the model's file is lost, or samples may have aged out."""
@@ -86,7 +85,7 @@ class ModelUpdater:
         with self._builds.attempt():
             if build.result():
                 metrics.BUILDS.add("exact")
-        rest = min(REST_FACTOR * (monotonic() - self._started_at), MAX_REST_SECONDS)
+        rest = min(REST_FACTOR * build.cpu_seconds, MAX_REST_SECONDS)
         if self._builds.trouble:
             metrics.BUILDS.add("failed")
             rest = max(rest, RETRY_SECONDS)
