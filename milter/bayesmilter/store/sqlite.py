@@ -14,7 +14,7 @@ from bayesmilter.store.database import Database, Row, Schema, StoreDamagedError,
 
 PAGE_BYTES = 16384
 CACHE_KIB = 32768
-SMALL_CACHE_KIB = 2048  # the service stays small; the system caches the file anyway
+SMALL_CACHE_KIB = 512  # the service stays small; the system caches the file anyway
 KEPT_LOG_BYTES = 64 << 20
 
 _NO_ACCESS = "run this as root or as the state folder's owner, and check that the folder can be written"

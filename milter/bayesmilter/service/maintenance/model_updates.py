@@ -21,7 +21,7 @@ from bayesmilter.store.publication import (
 from bayesmilter.training.publishing import publish_corrections
 from bayesmilter.units import DAY
 
-# A build is followed by a rest of this many times its CPU time, so that steady feedback takes a fifth of a core.
+# The rest after a build is this many times its CPU time, so that steady feedback takes a fifth of a core.
 REST_FACTOR = 4
 MAX_REST_SECONDS = 600.0
 RETRY_SECONDS = 15.0
