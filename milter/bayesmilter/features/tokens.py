@@ -14,9 +14,8 @@ _BASE, _MIX, _PAIR = 0x9E3779B1, 0x85EBCA6B, 0xC2B2AE35
 _32_BITS = 0xFFFFFFFF
 
 Hashes = NDArray[np.uint32]
-Place = tuple[
-    int, int, int
-]  # from this offset in the text on, a hash is shifted down and joined to these bits
+# From an offset in the text on: how far a hash is shifted down, and the bits that it is joined to.
+Place = tuple[int, int, int]
 
 
 def _character_classes() -> bytes:

@@ -11,7 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayesmilter.features.evidence import Evidence
-from bayesmilter.features.layout import ATTRIBUTE_VALUES, ATTRIBUTES, ATTRIBUTES_BLOCK, BLOCK_SHIFT, FIELDS
+from bayesmilter.features.layout import (
+    ATTRIBUTE_VALUES,
+    ATTRIBUTES,
+    ATTRIBUTES_BLOCK,
+    BLOCK_SHIFT,
+    FIELDS,
+    TEXT,
+)
 from bayesmilter.model import stage1
 from bayesmilter.model.attributes import attribute_weights
 from bayesmilter.model.background import Background
@@ -100,7 +107,7 @@ class Learner:
         ratios[attributes] = self._attribute_weights()[batch.slots[attributes] - _FIRST_ATTRIBUTE]
         weights = _quantised(ratios, counts)
         if left_out is None:
-            blend_subject(batch.features, weights, partial(self._weights_in, 0))
+            blend_subject(batch.features, weights, partial(self._weights_in, FIELDS.index(TEXT)))
         return batch.columns(weights)
 
     def learn(self, batch: Batch, spam: Labels, amounts: Floats) -> None:

@@ -88,9 +88,8 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     def columns(self, evidence: Evidence) -> list[float]:
         """Stage 1's scores."""
         features = evidence.features
-        columns: list[float] = column_scores(features, look_up(self.weights, features), [len(features)])[
-            0
-        ].tolist()
+        weights = look_up(self.weights, features)
+        columns: list[float] = column_scores(features, weights, [len(features)])[0].tolist()
         return columns
 
 
