@@ -92,12 +92,20 @@ def test_a_missing_answer_never_makes_a_client_foreign(find, zone, fault, name):
     assert find("203.0.113.9").sender_domain == DomainCheck.NO_ANSWER
 
 
-def test_questions_are_merged_and_cached_until_their_ttl_ends(find, zone):
-    zone.ttl = 1
+def test_questions_are_merged_and_cached(zone):
+    find = finder(zone, 5)
     zone.delay(0.05)
     with ThreadPoolExecutor(8) as pool:
-        assert len(set(pool.map(find, ["192.0.2.80"] * 16))) == 1
-    assert len(zone.questions) == len(set(zone.questions))
+        assert {found.sender_domain for found in pool.map(find, ["192.0.2.80"] * 16)} == {
+            DomainCheck.OWN_SERVER
+        }
+    # c-ares repeats a question whose answer is slow, under the same id.
+    assert len(zone.queries) == len(set(zone.questions))
+
+
+def test_an_answer_is_asked_for_again_when_its_ttl_ends(find, zone):
+    zone.ttl = 1
+    wait_until(lambda: find("203.0.113.9").sender_domain == DomainCheck.FOREIGN)
     zone.add("example.net", "A", "203.0.113.9")
     wait_until(lambda: find("203.0.113.9").sender_domain == DomainCheck.OWN_SERVER)
 

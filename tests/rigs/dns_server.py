@@ -22,6 +22,7 @@ class DnsServer:
     def __init__(self, port=0, ttl=300):
         self.ttl = ttl
         self.questions = []  # (name, type), in order of arrival
+        self.queries = set()  # (id, name, type), so a retransmission is not counted
         self._records = defaultdict(lambda: defaultdict(list))
         self._faults = {}
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
@@ -65,6 +66,7 @@ class DnsServer:
             name = query.question[0].name.to_text(omit_final_dot=True).lower()
             kind = dns.rdatatype.to_text(query.question[0].rdtype)
             self.questions.append((name, kind))
+            self.queries.add((query.id, name, kind))
             response = dns.message.make_response(query, recursion_available=True)
             fault = self._faults.get(name, self._faults.get(EVERY_NAME))
             if fault == "servfail":
