@@ -13,6 +13,7 @@ from playwright.sync_api import sync_playwright
 from bayesmilter.mail.disguises import INVISIBLE
 from rigs import box
 
+HOSTS = "MAP *.example.org 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
 
@@ -22,7 +23,7 @@ def browser_page(**options):
     program = shutil.which("chromium")
     assert program, "Chromium is not installed"
     with sync_playwright() as driver:
-        arguments = [*QUIET, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        arguments = [*QUIET, f"--host-resolver-rules={HOSTS}"]
         browser = driver.chromium.launch(
             executable_path=program, args=arguments, chromium_sandbox=os.geteuid() != 0
         )

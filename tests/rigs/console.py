@@ -20,7 +20,7 @@ class WebConsole:
         self._client = build_opener(ProxyHandler({}), HTTPCookieProcessor())
 
     def fetch(self, path):
-        self._client.open(f"{self.base}/{path}").read()
+        return self._client.open(f"{self.base}/{path}").read().decode()
 
     def log_in(self):
         self._client.open(self.address).close()

@@ -13,7 +13,7 @@ DOVECOT = ("dovecot-core", "dovecot-imapd", "dovecot-lmtpd", "dovecot-sieve")
 # Two groups, because apt refuses to plan two mail servers at once.
 SERVERS = (
     ("postfix", "opendkim", "opendkim-tools", "openssl", "prometheus", "postgresql", "systemd", *DOVECOT),
-    ("sendmail-bin", "sendmail-cf", "m4"),
+    ("sendmail-bin", "sendmail-cf", "m4", "nginx"),
 )
 
 

@@ -1,15 +1,19 @@
 """The console, in Chromium and over plain HTTP."""
 
+import re
 from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
 
 from rigs.browser import browser_page
 from rigs.console import WebConsole
 from rigs.generated_mail import simple
+from rigs.nginx import Nginx
 from rigs.postgresql import Postgresql
 from rigs.waiting import wait_until
 
+MANUAL = Path(__file__).parents[2] / "docs" / "console.md"
 PAGES = ("/", "/messages", "/review", "/senders", "/lessons", "/thresholds", "/try")
 HOSTILE = '<img src=x onerror=alert(1)> <a href="https://evil.example/">invoice</a>'
 HOLD = [{"action": "hold", "senders": ["paper.example"]}]
@@ -114,11 +118,29 @@ def test_without_the_token_or_from_elsewhere_nothing_is_shown_or_changed(make_se
     assert "use loopback" in service.command("web", "--listen", "192.0.2.1:80", check=False).stderr
 
 
-def test_behind_a_proxy_its_name_is_accepted(make_service, launch):
-    console = launch(WebConsole, make_service(), "--host", "spam.example.org")
+def test_it_works_behind_the_manuals_nginx(make_service, launch):
+    service = make_service()
+    console = launch(WebConsole, service, "--host", "spam.example.org")
+    [server] = re.findall(r"(?s)```nginx(.*?)```", MANUAL.read_text())
+    nginx = launch(Nginx, server.replace(":9896", f":{console.port}"))
     assert console.address.startswith("https://spam.example.org/?token=")
-    headers = {"Cookie": cookie_of(console), "Host": "spam.example.org", "Origin": "https://spam.example.org"}
-    assert ask(console, "/senders", "POST", "sender=a.example&list=block", **headers)[0] == 303
+    with browser_page(ignore_https_errors=True) as page:
+        page.goto(console.address)
+        assert page.url == "https://spam.example.org/"
+        assert [cookie["secure"] for cookie in page.context.cookies()] == [True]
+        page.get_by_role("link", name="Senders").click()
+        page.locator("form[method=post] input[name=sender]").first.fill("a.example")
+        page.get_by_role("button", name="Block", exact=True).click()
+        page.get_by_text("is blocked for everyone").wait_for()
+        page.get_by_role("link", name="Try a message").click()
+        large = simple("See https://a.shop.example/x\n" + "more words\n" * 200_000)
+        page.locator("[type=file]").set_input_files(
+            {"name": "a.eml", "mimeType": "text/plain", "buffer": large}
+        )
+        page.get_by_role("button", name="Score").click()
+        assert "shop.example" in page.locator("dl").inner_text()
+    assert service.command("block").stdout.startswith("a.example")
+    assert "token" not in nginx.log
 
 
 @pytest.mark.parametrize("shared", [False, True], ids=["sqlite", "postgresql"])
