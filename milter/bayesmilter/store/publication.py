@@ -13,6 +13,7 @@ from bayesmilter.files import as_owner, stamp_of
 from bayesmilter.model.info import (
     METHOD_VERSION,
     ModelError,
+    ModelInfo,
     NewerModelError,
     model_path,
     verify,
@@ -71,19 +72,24 @@ def sync_model(database: Database, state_dir: Path) -> bool:
 
 
 def local_model_id(state_dir: Path) -> str | None:
+    info = local_model_info(state_dir)
+    return info.id if info else None
+
+
+def local_model_info(state_dir: Path) -> ModelInfo | None:
     """None if the file is missing or damaged. Raises NewerModelError: such a file must be left whole."""
     path = model_path(state_dir)
     try:
-        return _checked_id(path, stamp_of(path))
+        return _checked_info(path, stamp_of(path))
     except FileNotFoundError:
         return None
 
 
 @lru_cache(maxsize=1)
-def _checked_id(path: Path, _stamp: object) -> str | None:
+def _checked_info(path: Path, _stamp: object) -> ModelInfo | None:
     try:
         with as_owner(path.parent), path.open("rb") as file:
-            return verify(file, path)[0].id
+            return verify(file, path)[0]
     except NewerModelError:
         raise
     except ModelError:

@@ -17,9 +17,7 @@ pages = Blueprint("lessons", __name__)
 @pages.get("/lessons")
 def listing() -> str:
     with stores() as (_, training):
-        is_narrowed = _selection() != LessonFilter()
-        selection = _selection() if is_narrowed else in_latest_batches(training, SHOWN + 1)
-        batches = list_lessons(training, selection)
+        batches = list_lessons(training, _selection() or in_latest_batches(training, SHOWN + 1))
     return render_template("lessons.html", batches=batches[: -SHOWN - 1 : -1], more=len(batches) > SHOWN)
 
 
@@ -43,14 +41,13 @@ def take_back() -> ResponseReturnValue:
     return redirect(url_for(".listing"), 303)
 
 
-def _selection() -> LessonFilter:
+def _selection() -> LessonFilter | None:
     batch = request.args.get("batch", "")
     if batch and not (batch.isdecimal() and len(batch) < 18):
         abort(404)
-    return LessonFilter(
-        int(batch) if batch else None, printable(request.args.get("user", "").strip()) or None
-    )
+    user = printable(request.args.get("user", "").strip())
+    return LessonFilter(int(batch) if batch else None, user or None) if batch or user else None
 
 
 def _required_selection() -> LessonFilter:
-    return abort(404) if _selection() == LessonFilter() else _selection()
+    return _selection() or abort(404)

@@ -3,8 +3,6 @@
 from time import monotonic
 
 from bayesmilter.config.settings import Config
-from bayesmilter.files import stamp_of
-from bayesmilter.model.info import model_path, serving_info
 from bayesmilter.monitoring import log, metrics
 from bayesmilter.monitoring.failures import MAINTENANCE, FailureLog
 from bayesmilter.service.builder.process import Build
@@ -31,29 +29,14 @@ REPAIR_SECONDS = 30.0  # a lost model file is built again, unless somebody puts 
 class ModelUpdater:
     def __init__(self) -> None:
         self._seen: tuple[int, Publication] = (-1, Publication())
-        self._stamp: object = "unread"
-        self._local_id: str | None = None
-        self._serving_id: str | None = None
         self._usable_at = self._rebuilt_at = self._rest_until = monotonic()
         self._build: Build | None = None
         self._builds = FailureLog("build the model", MAINTENANCE)
 
-    def local_id(self, config: Config) -> str | None:
-        """The id of this host's model, or None if its file is damaged. Only a changed file is read."""
-        if (stamp := stamp_of(model_path(config.state_dir))) != self._stamp:
-            self._local_id = local_model_id(config.state_dir)
-            self._serving_id = self._local_id and serving_info(config.state_dir).id
-            self._stamp = stamp
-        return self._local_id
-
-    def serving_id(self, config: Config) -> str | None:
-        """As `local_id`, but the starter's while the site's model has no samples."""
-        return self.local_id(config) and self._serving_id
-
     def update(self, training: Database, config: Config) -> None:
         self._finish_build()
         revision, publication = counter(training, "revision"), read_publication(training)
-        if publication.model != self.local_id(config):
+        if publication.model != local_model_id(config.state_dir):
             sync_model(training, config.state_dir)
         if (revision, publication) != self._seen:
             metrics.LESSON_AGE.set(last_correction(training))
@@ -72,7 +55,7 @@ class ModelUpdater:
 
     def _must_rebuild(self, publication: Publication, config: Config) -> bool:
         """Whether the model's file is lost, or samples may have aged out."""
-        if self._local_id is not None and self._stamp is not None:
+        if local_model_id(config.state_dir):
             self._usable_at = monotonic()
         lost = monotonic() > self._usable_at + REPAIR_SECONDS and not publication.refusal
         aged = config.training.max_age_days is not None and monotonic() > self._rebuilt_at + DAY
