@@ -14,7 +14,7 @@ from msgspec import msgpack
 
 from bayesmilter.config.loading import load_config
 from bayesmilter.store.database import chunks
-from bayesmilter.store.journal import JournalEntry, append, open_journal
+from bayesmilter.store.journal import JournalEntry, append, open_journal, others_have_had
 from bayesmilter.store.search import ENTRIES_PER_STEP, index_entries
 from bayesmilter.units import DAY
 from benchmarks.bench import new_service, running, scratch
@@ -61,6 +61,8 @@ def measured(name, options, is_shared):
                 index_entries(journal)
             if is_shared:
                 journal.execute("ANALYZE")  # as autovacuum soon would
+            seconds = timed(partial(others_have_had, journal, "news@absent.example", set()))
+            yield row(f"{name}: earlier mail of a junked sender", seconds, "{:.3f} s", under(0.1))
         console = stack.enter_context(running(WebConsole(service.folder, service))).log_in()
         runs = {"`find`, with no match": lambda: service.command("find", "absent", check=False)}
         for path in (

@@ -13,6 +13,7 @@ from bayesmilter.store.preferences import PreferenceRow, add_preferences
 from bayesmilter.store.teaching import Lesson, teach
 from bayesmilter.store.votes import ADMINISTRATOR, LessonKind
 from bayesmilter.training.publishing import publish_model
+from rigs.console import WebConsole
 from rigs.feedback import campaign, move, run_hook
 from rigs.generated_mail import GTUBE, ham, simple, spam
 from rigs.postgresql import Postgresql
@@ -48,7 +49,7 @@ def becomes(expected, *arguments, **options):
 
 
 def test_one_move_is_enough_and_is_that_users_alone(
-    make_trained_service, make_postfix, make_dovecot, settled
+    make_trained_service, make_postfix, make_dovecot, launch, settled
 ):
     service = make_trained_service(feedback={"mail_accounts": ["nobody"]}, thresholds={"reject": 0.9}).start()
     dovecot = make_dovecot("2.3")
@@ -79,6 +80,7 @@ def test_one_move_is_enough_and_is_that_users_alone(
 
     assert json.loads(service.command("find", "--json", "1@news.example").stdout)["moved"] == "to Junk"
     assert json.loads(service.command("report", "--json").stdout)["verdicts"]["ham"]["confirmed"] == 1
+    assert "moved to Junk" in launch(WebConsole, service).log_in().fetch("messages?q=1@news.example")
 
     assert ANN in service.command("lessons").stdout
     assert "1 lesson undone" in service.command("undo", "--user", ANN).stdout

@@ -112,6 +112,20 @@ def test_it_keeps_to_its_size(tmp_path):
         assert journal.value("SELECT count(*) FROM boundary") == journal.value("SELECT count(*) FROM journal")
 
 
+def test_only_ham_that_somebody_else_had_days_ago_shows_that_a_sender_is_kept(config):
+    def is_kept_after(count=1, **changes):
+        old = replace(BLANK, author="news@shop.example", verdict="ham", judged=time.time() - 5 * DAY)
+        with store.open_journal(config) as journal, journal.writing():
+            store.append(journal, [(replace(old, **changes), b"") for _ in range(count)])
+            return store.others_have_had(journal, "news@shop.example", {"ann@example.org"})
+
+    assert not is_kept_after(2 * store.RECIPIENT_LISTS_READ, recipients="Ann+shop@example.org")
+    assert not is_kept_after(recipients="bob@example.org", judged=time.time())
+    assert not is_kept_after(recipients="bob@example.org", verdict="spam")
+    assert not is_kept_after(recipients="bob@example.org", author="more-news@shop.example")
+    assert is_kept_after(recipients="ann@example.org\nbob@example.org")
+
+
 @pytest.fixture
 def aged(config, monkeypatch):
     """aged(days) sets the clock that far past the start, trims, and gives the number of entries left."""

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from bayesmilter.features.correspondents import address_key
 from bayesmilter.feedback.delivery import Delivered, DeliveredCopy, JournalLookups
+from bayesmilter.mail.domains import mailbox_of
 from bayesmilter.model.file import load_serving
 from bayesmilter.model.history import History
 from bayesmilter.model.info import ModelError
-from bayesmilter.model.preferences import mailbox_of
 from bayesmilter.store.counters import advance
 from bayesmilter.store.database import Database
 from bayesmilter.store.preferences import PreferenceRow, add_preferences, latest_moves

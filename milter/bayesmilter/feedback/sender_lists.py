@@ -5,8 +5,7 @@ import time
 
 from bayesmilter.config.settings import Config
 from bayesmilter.errors import UserError
-from bayesmilter.mail.domains import canonical_domain, registered_domain
-from bayesmilter.model.preferences import mailbox_of
+from bayesmilter.mail.domains import canonical_domain, mailbox_of, registered_domain
 from bayesmilter.network.lookups import Lookup
 from bayesmilter.network.resolver import ask_once
 from bayesmilter.network.spf import is_spf_record

@@ -23,6 +23,12 @@ def canonical_address(address: str) -> str:
     return f"{address.rpartition('@')[0]}@{domain_of(address)}"
 
 
+def mailbox_of(recipient: str) -> str:
+    """Without any +tag."""
+    user, at, domain = recipient.lower().partition("@")
+    return f"{user.partition('+')[0]}{at}{domain}"
+
+
 def domain_of(address: str) -> str:
     """The canonical domain of an address: "" if it has none."""
     _, at, domain = address.rpartition("@")

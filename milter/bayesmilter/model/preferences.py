@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from pathlib import Path
 
-from bayesmilter.mail.domains import domain_of, organisation_of
+from bayesmilter.mail.domains import domain_of, mailbox_of, organisation_of
 from bayesmilter.policy import Preference
 
 HEADER_CELLS = 2
@@ -28,12 +28,6 @@ def preference_key(is_listed: bool, recipient: str, sender: str) -> int:
     """A sender must not be able to invent an address with another's key, so the hash is a strong one."""
     text = f"{is_listed:d}\n{recipient}\n{sender}".encode(errors="replace")
     return int.from_bytes(blake2b(text, digest_size=8).digest()) >> STATE_BITS + 1
-
-
-def mailbox_of(recipient: str) -> str:
-    """Without any +tag."""
-    user, at, domain = recipient.lower().partition("@")
-    return f"{user.partition('+')[0]}{at}{domain}"
 
 
 class Preferences:

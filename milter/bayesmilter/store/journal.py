@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from bayesmilter.config.settings import Config
+from bayesmilter.mail.domains import mailbox_of
 from bayesmilter.store.connection import PATIENCE_SECONDS, connect
 from bayesmilter.store.counters import COUNTERS, counter, expiry_time, set_counter
 from bayesmilter.store.database import KEYS_PER_QUERY, Database, Migration, Row, Schema, chunks
@@ -22,6 +23,8 @@ PAGE_SLACK = 1.2  # rows do not fill their pages
 # An index on digests alone would dirty a page for each message. Within a shelf, a batch shares a few.
 SHELF_BYTES = 16 << 20
 ROWS_PER_TRIM = 10_000  # more than a batch has
+KEPT_AFTER_DAYS = 3  # a sender whose mail others have had for this long is not a new campaign
+RECIPIENT_LISTS_READ = 50
 CATCH_UP_RATE = 60  # how much faster than real time the clock for expiry may run
 
 _VERSION_1 = Migration(
@@ -58,7 +61,8 @@ _VERSION_3 = Migration(
             hour INTEGER NOT NULL, verdict TEXT NOT NULL, level REAL NOT NULL, messages INTEGER NOT NULL,
             PRIMARY KEY (hour, verdict, level)
         """,
-    }
+    },
+    indexes={"journal_by_author": "journal (shelf, author) WHERE verdict = 'ham'"},
 )
 JOURNAL = Schema(
     "journal",
@@ -162,12 +166,22 @@ def first_deliveries(database: Database, identities: Iterable[bytes]) -> dict[by
 
 
 def deliveries(database: Database, identities: Iterable[bytes]) -> list[JournalEntry]:
+    query = f"SELECT * FROM journal WHERE {_on_any_shelf(database)} AND identity IN (?)"
+    return [JournalEntry(*row) for row in database.rows_for(query, identities)]
+
+
+def others_have_had(database: Database, author: str, mailboxes: set[str]) -> bool:
+    """Whether this author's mail reached the inbox of anyone else some days ago."""
+    query = f"""SELECT DISTINCT recipients FROM journal WHERE {_on_any_shelf(database)} AND author = ?
+                AND verdict = 'ham' AND judged + 0 <= ? LIMIT {RECIPIENT_LISTS_READ}"""
+    rows = database.rows(query, [author, time.time() - KEPT_AFTER_DAYS * DAY])
+    return any(not mailboxes.issuperset(map(mailbox_of, earlier.splitlines())) for (earlier,) in rows)
+
+
+def _on_any_shelf(database: Database) -> str:
+    """A condition that always holds, and lets a query use the indexes that begin with the shelf."""
     oldest = database.value("SELECT shelf FROM journal ORDER BY id LIMIT 1") or 0
-    shelves = ",".join(map(str, range(oldest, _end(database) // SHELF_BYTES + 1))) or "0"
-    rows = database.rows_for(
-        f"SELECT * FROM journal WHERE shelf IN ({shelves}) AND identity IN (?)", identities
-    )
-    return [JournalEntry(*row) for row in rows]
+    return f"shelf IN ({','.join(map(str, range(oldest, _end(database) // SHELF_BYTES + 1))) or 0})"
 
 
 def evidence_of(database: Database, entries: Iterable[JournalEntry]) -> dict[int, bytes]:

@@ -1,6 +1,5 @@
 """Searches the journal. The service decodes new entries into a narrow table, away from the flow of mail."""
 
-import time
 from collections.abc import Iterator
 from itertools import islice
 
@@ -10,13 +9,10 @@ from bayesmilter.mail.charsets import decode_header_value
 from bayesmilter.store.database import Database
 from bayesmilter.store.journal import JournalEntry, entries_where
 from bayesmilter.store.totals import add_to_totals
-from bayesmilter.units import DAY
 
 ENTRIES_PER_STEP = 5000
 RECENT_ENTRIES = 50_000  # most searches end among these, and need no scan of the rest
 MAX_WORDS = 10
-KEPT_AFTER_DAYS = 3  # a sender whose mail others have had for this long is not a new campaign
-_EARLIER_DELIVERIES = 50
 
 
 class Search(Struct, frozen=True):
@@ -43,14 +39,6 @@ def search(database: Database, wanted: Search, limit: int) -> list[JournalEntry]
 def entry_with(database: Database, reference: str) -> JournalEntry | None:
     found = _found(database, Search(reference)) if reference.isalnum() else iter(())
     return next((entry for entry in found if entry.reference == reference), None)
-
-
-def others_have_had(database: Database, author: str, recipients: set[str]) -> bool:
-    earlier = Search(author, until=time.time() - KEPT_AFTER_DAYS * DAY, verdict="ham")
-    return any(
-        entry.author == author and not recipients.issuperset(entry.recipients.splitlines())
-        for entry in search(database, earlier, _EARLIER_DELIVERIES)
-    )
 
 
 def index_entries(database: Database) -> int:

@@ -23,9 +23,17 @@ from bayesmilter.service.maintenance.preference_file import update_preference_fi
 from bayesmilter.store.connection import DatabaseConnection
 from bayesmilter.store.counters import counter
 from bayesmilter.store.database import StoreError
-from bayesmilter.store.journal import ROWS_PER_TRIM, open_journal, sent_after, trim_to_age, trim_to_size
+from bayesmilter.store.journal import (
+    ROWS_PER_TRIM,
+    open_journal,
+    others_have_had,
+    sent_after,
+    trim_to_age,
+    trim_to_size,
+)
+from bayesmilter.store.publication import local_model_info
 from bayesmilter.store.review_queue import judged_by_another
-from bayesmilter.store.search import index_entries, others_have_had
+from bayesmilter.store.search import index_entries
 from bayesmilter.store.training_set import TrainingSetMissingError, open_training_set
 from bayesmilter.text import counted
 
@@ -131,10 +139,12 @@ class Jobs:
                 self._trim_due = now + (TRIM_SECONDS if gone < ROWS_PER_TRIM else 0)
 
     def _rescore_queue(self, config: Config) -> None:
-        model_id = self._model.serving_id(config)
+        model = local_model_info(config.state_dir)
         with self._training.use() as training, self._journal.use() as journal:
-            if model_id and (
-                queue := judged_by_another(journal, socket.gethostname(), model_id, RESCORED_PER_ROUND)
+            if model and (
+                queue := judged_by_another(
+                    journal, socket.gethostname(), model.serving().id, RESCORED_PER_ROUND
+                )
             ):
                 for queued in rescore(journal, training, config, load_serving(config.state_dir), queue):
                     log.info(f"held message {queued.entry.reference} is now judged ham, and will be released")
