@@ -11,6 +11,7 @@ from bayesmilter.model.info import model_path, serving_info
 from bayesmilter.network.sender_domain import DomainCheck
 from bayesmilter.service.maintenance import model_updates
 from bayesmilter.store.journal import open_journal
+from bayesmilter.store.publication import local_model_id
 from bayesmilter.store.samples import corrections_since
 from bayesmilter.store.training_set import open_training_set
 from rigs.feedback import campaign, run_hook
@@ -101,7 +102,7 @@ def test_a_damaged_model_file_is_built_again(make_trained_service, monkeypatch):
     model_path(config.state_dir).write_bytes(b"damaged")
     upkeep = model_updates.ModelUpdater()
     with open_training_set(config) as training:
-        wait_until(lambda: upkeep.update(training, config) or upkeep.local_id(config) == model)
+        wait_until(lambda: upkeep.update(training, config) or local_model_id(config.state_dir) == model)
 
 
 def test_a_refused_model_shows_in_the_log_and_a_metric(make_trained_service, workdir):
