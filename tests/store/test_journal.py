@@ -14,6 +14,7 @@ from bayesmilter.config.settings import Config, Journal
 from bayesmilter.quarantine.review_queue import head_of_queue, most_useful_first
 from bayesmilter.service.front.journal_writer import MAX_QUEUED
 from bayesmilter.store import journal as store
+from bayesmilter.store import search
 from bayesmilter.store.review_queue import QueuedMessage
 from bayesmilter.store.training_set import open_training_set
 from bayesmilter.units import DAY
@@ -124,6 +125,18 @@ def test_only_ham_that_somebody_else_had_days_ago_shows_that_a_sender_is_kept(co
     assert not is_kept_after(recipients="bob@example.org", verdict="spam")
     assert not is_kept_after(recipients="bob@example.org", author="more-news@shop.example")
     assert is_kept_after(recipients="ann@example.org\nbob@example.org")
+
+
+def test_a_search_gives_each_match_once_and_the_newest_first(config, monkeypatch):
+    monkeypatch.setattr(search, "RECENT_ENTRIES", 250)
+    entries = [replace(BLANK, subject=b"odd" if number % 2 else b"even") for number in range(3000)]
+    with store.open_journal(config) as journal:
+        with journal.writing():
+            store.append(journal, [(entry, b"") for entry in entries])
+        search.index_entries(journal)
+        for limit in (1, 130, 2000):
+            found = search.search(journal, search.Search("even"), limit)
+            assert [each.id for each in found] == [each.id for each in entries[-2::-2]][:limit]
 
 
 @pytest.fixture

@@ -187,6 +187,13 @@ class Database(ABC):
         """What to order by, if few rows of a large table will match."""
         return key
 
+    def scan(self, sql: str, keys: range, parameters: Sequence[object]) -> list[Row]:
+        """Run a query that reads a range of keys from the top down. The ends are its first two parameters.
+
+        It may run in parts, each with the whole LIMIT.
+        """
+        return self.rows(sql, [keys.start, keys.stop, *parameters])
+
     def was_replaced(self) -> bool:
         """Whether the database has been moved or removed since it was opened."""
         return False

@@ -66,10 +66,11 @@ def _found(database: Database, wanted: Search) -> Iterator[JournalEntry]:
     while entries := entries_where(database, newer, [last, before]):
         yield from (entry for entry in entries if _matches(entry, wanted))
         before = entries[-1].id
+    first = int(database.value("SELECT min(entry) FROM journal_search") or 0)
     earliest = "SELECT entry FROM journal_search ORDER BY entry DESC LIMIT 1 OFFSET ?"
-    recent = int(database.value(earliest, [RECENT_ENTRIES]) or 0)
+    recent = int(database.value(earliest, [RECENT_ENTRIES]) or first)
     yield from _indexed(database, wanted, range(recent, last + 1), "entry")
-    yield from _indexed(database, wanted, range(recent), database.order_for_scan("entry"))
+    yield from _indexed(database, wanted, range(first, recent), database.order_for_scan("entry"))
 
 
 def _indexed(database: Database, wanted: Search, entries: range, order: str) -> Iterator[JournalEntry]:
@@ -81,9 +82,9 @@ def _indexed(database: Database, wanted: Search, entries: range, order: str) -> 
     query = f"""SELECT entry FROM journal_search WHERE entry >= ? AND entry < ? AND {conditions}
                 ORDER BY {order} DESC LIMIT ?"""
     before, count = entries.stop, 100
-    while True:
-        values = [entries.start, before, *forms, wanted.verdict, wanted.since, wanted.until, count]
-        rows = database.rows(query, values)
+    while before > entries.start:
+        values = [*forms, wanted.verdict, wanted.since, wanted.until, count]
+        rows = database.scan(query, range(entries.start, before), values)[:count]
         for (before,) in rows:
             yield from entries_where(database, "id = ?", [before])
         if len(rows) < count:

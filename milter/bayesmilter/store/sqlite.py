@@ -59,6 +59,22 @@ class SqliteDatabase(Database):
             create_private(path)
         return file_lock(path, wait=wait, shared=shared)
 
+    def scan(self, sql: str, keys: range, parameters: Sequence[object]) -> list[Row]:
+        """SQLite gives a query one core, so a second connection takes the lower half."""
+        from concurrent.futures import ThreadPoolExecutor  # slow to import
+
+        def lower_half() -> list[Row]:
+            with SqliteDatabase(self._path, self.schema, is_state=True) as other:
+                other.use_little_memory()
+                return Database.scan(other, sql, keys[:middle], parameters)
+
+        if not self._state_file:
+            return super().scan(sql, keys, parameters)
+        middle = len(keys) // 2
+        with ThreadPoolExecutor(1) as pool:
+            lower = pool.submit(lower_half)
+            return super().scan(sql, keys[middle:], parameters) + lower.result()
+
     def was_replaced(self) -> bool:
         return self._find_inode() != self._inode
 
