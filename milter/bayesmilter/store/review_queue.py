@@ -34,9 +34,9 @@ def undecided(database: Database, newest: int | None = None) -> Iterator[Row]:
     query = "SELECT entry FROM boundary ORDER BY entry DESC LIMIT 1 OFFSET ?"
     before = (newest and database.value(query, [newest])) or 0
     return database.stream(
-        f"""SELECT entry, identity, boundary.probability, hold FROM boundary CROSS JOIN journal
-            WHERE journal.id = entry
-            AND ((boundary.verdict = 'unsure' AND entry + 0 > ?) OR {_STILL_HELD})""",
+        # For a join, PostgreSQL would read the whole journal.
+        f"""SELECT entry, (SELECT identity FROM journal WHERE id = entry), probability, hold FROM boundary
+            WHERE (verdict = 'unsure' AND entry + 0 > ?) OR {_STILL_HELD}""",
         [before],
     )
 
