@@ -14,13 +14,12 @@ from bayesmilter.network.lookups import LookupCache
 from bayesmilter.network.resolver import Resolver
 from bayesmilter.network.reverse_dns import NameCheck
 from bayesmilter.network.sender_domain import DomainCheck
-from rigs.dns_server import reverse_name
+from rigs.dns_server import DnsServer, reverse_name
 from rigs.generated_mail import simple
 from rigs.waiting import wait_until
 
 
-@pytest.fixture
-def zone(dns):
+def with_records(dns):
     dns.add("example.net", "A", "192.0.2.80")
     dns.add("example.net", "MX", "10 MX.Hoster.example.", "20 mx2.example.net.")
     dns.add("mx.hoster.example", "A", "198.51.100.25")
@@ -32,6 +31,19 @@ def zone(dns):
     dns.add_host("out6.example.net", "2001:db8:2::1")
     dns.add(reverse_name("203.0.113.2"), "PTR", "liar.example.net.")
     return dns
+
+
+@pytest.fixture
+def zone():
+    """On a port of its own, since a resolver in this process repeats questions after its test has ended."""
+    server = with_records(DnsServer())
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def system_zone(dns):
+    return with_records(dns)
 
 
 def finder(zone, timeout):
@@ -50,7 +62,7 @@ def finder(zone, timeout):
 
 @pytest.fixture
 def find(zone):
-    return finder(zone, 0.5)
+    return finder(zone, 1)
 
 
 @pytest.mark.parametrize(
@@ -131,29 +143,29 @@ def test_one_domain_cannot_make_us_ask_without_end(find, zone):
 
 
 @pytest.mark.parametrize("trained", [False, True])
-def test_a_foreign_client_scores_higher_than_the_domains_own(request, postfix_for, zone, trained):
+def test_a_foreign_client_scores_higher_than_the_domains_own(request, postfix_for, system_zone, trained):
     service = request.getfixturevalue("make_trained_service" if trained else "make_service")().start()
     postfix = postfix_for(service)
     raw = simple("Please see the order number here.")
-    zone.add("example.net", "A", "100.64.1.1")
+    system_zone.add("example.net", "A", "100.64.1.1")
     own, foreign = (postfix.deliver(raw, ip=ip, host=None) for ip in ("100.64.1.1", "100.64.2.1"))
     assert float(foreign["X-Spam-Probability"]) > float(own["X-Spam-Probability"])
     for outcome in ("own_server", "foreign"):
         assert service.metric("bayesmilter_sender_domains_total", outcome=outcome) == 1
 
 
-def test_the_null_sender_answers_for_its_helo_name(make_service, zone):
+def test_the_null_sender_answers_for_its_helo_name(make_service, system_zone):
     service = make_service().start()
     with service.connect("192.0.2.80", helo="Example.NET") as connection:
         connection.send(simple(), "")
     assert service.wait_for_log("sender_domain=own_server")
 
 
-def test_behind_postfix_look_ups_start_at_mail_so_the_end_need_not_wait(service, postfix, zone):
-    zone.delay(0.1)
+def test_behind_postfix_look_ups_start_at_mail_so_the_end_need_not_wait(service, postfix, system_zone):
+    system_zone.delay(0.1)
     with postfix.smtp("198.51.100.25", None) as session:
         session.mail("<news@example.net>")
-        wait_until(lambda: (reverse_name("192.0.2.80"), "PTR") in zone.questions)
+        wait_until(lambda: (reverse_name("192.0.2.80"), "PTR") in system_zone.questions)
         time.sleep(0.2)
         session.rcpt("<user@example.org>")
         session.data(simple())
